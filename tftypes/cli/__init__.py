@@ -1,0 +1,65 @@
+"""The `tftypes` command. Each command is a module with `configure(parser)` and `run(arguments) -> exit code`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from tftypes._extras import MissingExtraError, require
+from tftypes._types.errors import Error
+
+__all__ = ["main"]
+
+# name: (the extra that it needs, summary). Only the chosen command's module is imported.
+_COMMANDS: dict[str, tuple[str | None, str]] = {
+    "check": (None, "type-check annotated code without running it"),
+}
+
+_USAGE_ERROR = 2
+_INTERRUPTED = 130
+_CLOSED_PIPE = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_USAGE_ERROR, f"{self.prog}: {_one_line(message)}\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. Gives 0 when all is well, 1 when it found what it looks for, and 2 for a wrong call."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        arguments = _parser(words[0] if words else None).parse_args(words)
+        status: int = arguments.run_command(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes stdout again on exit, which would print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _CLOSED_PIPE
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except (Error, MissingExtraError, OSError) as error:
+        print(f"tftypes {words[0]}: {_one_line(str(error))}", file=sys.stderr)
+        return _USAGE_ERROR
+    return status
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = _Parser(prog="tftypes", description="Tensor types for type checkers, running code and model files.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (extra, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == chosen:
+            if extra:
+                require(extra, "this command")
+            module = import_module(f"{__name__}._{name}")
+            module.configure(command)
+            command.set_defaults(run_command=module.run)
+    return parser
+
+
+def _one_line(message: str) -> str:
+    """The message on one line, with control characters escaped so that a file's names cannot drive the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message.replace("\n", " "))
