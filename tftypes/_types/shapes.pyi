@@ -5,7 +5,7 @@ or one of the computed axes below. Checkers take a computed axis for any size; `
 out.
 """
 
-from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
+from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from tftypes._types._workarounds import core
 from tftypes._types._workarounds.core import Axes, ShapeOf
@@ -54,6 +54,8 @@ class Dimension:
 
     A name matches only itself and `Dynamic`, which catches swapped axes. `value = 32` in the class fixes its size.
     """
+
+    value: ClassVar[Any]
 
 Dynamic: TypeAlias = Any
 """An axis of any size."""

@@ -38,5 +38,5 @@ class Tensor(Operand[DType_co, Shape_co], TensorLike[DType_co, Shape_co], Protoc
         """The framework's own dtype object."""
 
 @runtime_checkable
-class Variable(Assignable, Tensor[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
+class Variable(Assignable[DType_co, Shape_co], Tensor[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
     """A tensor whose value can be replaced with `assign`, such as a TensorFlow or Keras variable."""

@@ -14,6 +14,8 @@ To choose a checker: only mypy skips `if not MYPY` and reads `if False`; only py
 as true; only ty evaluates `1 + 1 == 2`; and pyright keeps the last declaration that it reads.
 """
 
+# mypy: disable-error-code="misc, override, overload-cannot-match"
+
 import builtins
 from collections.abc import Iterator, Sequence
 from typing import Any, Generic, Protocol, SupportsIndex, TypeAlias, overload
@@ -21,9 +23,9 @@ from typing import Any, Generic, Protocol, SupportsIndex, TypeAlias, overload
 # numpy is optional: without it these names are Any.
 import numpy as np  # type: ignore[import-not-found, unused-ignore]
 from numpy._typing import _64Bit  # type: ignore[import-not-found, unused-ignore]
-from tftypes._types.dtype_table import ConcreteDType
 from typing_extensions import TypeAliasType, TypeVar, TypeVarTuple, Unpack
 
+from tftypes._types.dtype_table import ConcreteDType
 from tftypes._types.dtypes import DType
 
 MYPY = False
@@ -96,7 +98,7 @@ class DTypeOf(_Overlaps, Protocol[_A_co, _B_co]):
         if not MYPY:
             def __reduce__(self) -> str | tuple[_Named[_B_co], ...]: ...  # PHANTOM
     else:
-        @property  # type: ignore[misc]
+        @property
         def __class__(self) -> type[_DTypeObject[_A_co, _B_co]]: ...  # ONE-OF
 
 # Shapes
@@ -109,13 +111,13 @@ class _ShapeOperators:
     def __add__(self, other: Any, /) -> Any: ...
     def __radd__(self, other: Any, /) -> Any: ...
 
-class ShapeOf(_ShapeOperators, _Reducible, Protocol[*Axes]):  # type: ignore[misc]  # OFFERED
+class ShapeOf(_ShapeOperators, _Reducible, Protocol[*Axes]):  # OFFERED
     def __reduce__(self) -> str | tuple[_Exactly[*Axes], ...]: ...  # PHANTOM
     # Callers get the first overload; the second only rules out str.
     @overload
     def __iter__(self) -> Iterator[Any]: ...
     @overload
-    def __iter__(self) -> Iterator[int | None]: ...  # type: ignore[overload-cannot-match]
+    def __iter__(self) -> Iterator[int | None]: ...
 
 # Types that only the run-time checker and the mypy plugin evaluate
 
@@ -148,7 +150,7 @@ elif False:
     # mypy solves a variable that occurs only inside an alias of Any to Never. These fit anything (ANY-BASED), anything
     # fits them and solves their variables to Any (PHANTOM, on a member that shapes and tensors leave free), and the
     # plugin can read the operands.
-    class _Computed(Any, Protocol[_A_co, _B_co]):  # type: ignore[misc]
+    class _Computed(Any, Protocol[_A_co, _B_co]):
         def __reduce_ex__(self, protocol: SupportsIndex, /) -> str | tuple[Carries[_A_co, _B_co], ...]: ...
 
     class Add(_Computed[_A_co, _B_co], Protocol[_A_co, _B_co]): ...
@@ -161,7 +163,7 @@ elif False:
     class BroadcastsTo(_Computed[_A_co, Any], Protocol[_A_co]): ...
     class Nest(_Computed[_A_co, Any], Protocol[_A_co]): ...
 
-    class Size(int, Protocol[_A_co]):  # type: ignore[misc]  # OFFERED
+    class Size(int, Protocol[_A_co]):  # OFFERED
         def __reduce__(self) -> str | tuple[Carries[_A_co], ...]: ...  # PHANTOM
         def __index__(self) -> int: ...
         def __int__(self) -> int: ...
@@ -189,7 +191,7 @@ _Source: TypeAlias = _HasArray | _HasDLPack | HasTfTensor | bool | int | float |
 class Convertible(_Overlaps, Protocol[DType_co, Shape_co]):
     def __reduce__(self) -> str | tuple[Carries[DType_co, Shape_co], ...]: ...  # PHANTOM
     if not TYPE_CHECKING_WITH_PYREFLY:
-        @property  # type: ignore[override]
+        @property
         def __class__(self) -> type[_Source]: ...  # ONE-OF
 
 class ArrayOf(Convertible[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
@@ -203,7 +205,7 @@ class ArrayOf(Convertible[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
     @overload
     def __array__(self) -> np.ndarray[Any, Any]: ...
     @overload
-    def __array__(self) -> _HasDType[DType_co]: ...  # type: ignore[overload-cannot-match]
+    def __array__(self) -> _HasDType[DType_co]: ...
     if False:
         # mypy matches a protocol against Sized, Iterable or SupportsFloat by its required members only. They are
         # properties of type Any so that the libraries' differing signatures all fit.
@@ -220,7 +222,7 @@ class ArrayOf(Convertible[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
 
 if not MYPY:
     # ANY-BASED. pyright and pyrefly let a Tensor into any library call, and ty into len(), float() and list(), and all
-    # three still compare two Tensors.
+    # three still compare two Tensors. The price: pyright and pyrefly let it into int.__mul__, and call `2 * x` an int.
     class _Anywhere(Any): ...
 
 elif False:
@@ -275,16 +277,16 @@ class _Operators(_Anywhere):
     def __eq__(self, other: Any, /) -> Any: ...
     def __ne__(self, other: Any, /) -> Any: ...
 
-class Operand(ArrayOf[DType_co, Shape_co], _Operators, Protocol[DType_co, Shape_co]):  # type: ignore[misc]  # OFFERED
+class Operand(ArrayOf[DType_co, Shape_co], _Operators, Protocol[DType_co, Shape_co]):  # OFFERED
     """An array with the methods and operators of whichever framework it comes from."""
 
 class _HasAssign(Protocol):
     @property
     def assign(self) -> Any: ...
 
-class Assignable(Protocol):
+class Assignable(Operand[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
     # The stub of tf.Variable does not list assign().
-    @property  # type: ignore[override]
+    @property
     def __class__(self) -> type[_HasAssign | _Open]: ...  # ONE-OF
 
 # Containers
@@ -297,5 +299,5 @@ class MayHold(_Overlaps, Protocol[_A_co]):
     def __reduce__(self) -> str | tuple[Carries[_A_co], ...]: ...  # PHANTOM
     # The stub of tf.experimental.Optional lists neither method.
     if not TYPE_CHECKING_WITH_PYREFLY:
-        @property  # type: ignore[override]
+        @property
         def __class__(self) -> type[_HasValue[_A_co] | _Open]: ...  # ONE-OF

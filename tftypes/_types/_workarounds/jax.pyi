@@ -1,5 +1,7 @@
 """Checker workarounds for jax's types. `core` explains the tricks and how a branch chooses its checker."""
 
+# mypy: disable-error-code="misc, override"
+
 from typing import Any, Protocol, runtime_checkable
 
 import jax
@@ -24,7 +26,7 @@ elif not MYPY and 1 + 1 == 2:
 else:
     # mypy and pyright: the library's class is OFFERED as a base, and required through ONE-OF.
     @runtime_checkable
-    class Array(jax.Array, ArrayOf[DType_co, Shape_co], Protocol[DType_co, Shape_co]):  # type: ignore[misc]
+    class Array(jax.Array, ArrayOf[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
         def __reduce__(self) -> str | tuple[Carries[DType_co, Shape_co], ...]: ...  # PHANTOM
-        @property  # type: ignore[override]
+        @property
         def __class__(self) -> type[jax.Array]: ...

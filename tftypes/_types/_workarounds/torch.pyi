@@ -1,5 +1,7 @@
 """Checker workarounds for torch's types. `core` explains the tricks and how a branch chooses its checker."""
 
+# mypy: disable-error-code="misc, override"
+
 from typing import Any, Protocol, runtime_checkable
 
 import torch
@@ -12,7 +14,7 @@ TYPE_CHECKING_WITH_PYREFLY = False
 
 class _Tensor(torch.Tensor):
     # torch says Self, which would give the new tensor the old one's shape.
-    def new(self, *args: Any, **kwargs: Any) -> torch.Tensor: ...  # type: ignore[override]
+    def new(self, *args: Any, **kwargs: Any) -> torch.Tensor: ...
 
 if TYPE_CHECKING_WITH_PYREFLY:
     if not MYPY:
@@ -28,7 +30,7 @@ elif not MYPY and 1 + 1 == 2:
 else:
     # mypy and pyright: the library's class is OFFERED as a base, and required through ONE-OF.
     @runtime_checkable
-    class Tensor(_Tensor, ArrayOf[DType_co, Shape_co], Protocol[DType_co, Shape_co]):  # type: ignore[misc]
+    class Tensor(_Tensor, ArrayOf[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
         def __reduce__(self) -> str | tuple[Carries[DType_co, Shape_co], ...]: ...  # PHANTOM
-        @property  # type: ignore[override]
+        @property
         def __class__(self) -> type[torch.Tensor]: ...

@@ -1,0 +1,170 @@
+"""`tftypes check`: mypy or pytype, with the user's own configuration and what our types need on top of it."""
+
+import argparse
+import contextlib
+import io
+import itertools
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tftypes._extras import require
+from tftypes._types.errors import Error
+
+if TYPE_CHECKING:
+    from mypy.fscache import FileSystemCache
+    from mypy.modulefinder import BuildSource
+    from mypy.options import Options
+
+_PLUGIN = "tftypes.mypy"
+# For a project with no mypy configuration: look into every function, and let libraries without types be.
+_MYPY_DEFAULTS = ["--check-untyped-defs", "--disable-error-code=import-untyped"]
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_PYTYPE_FINDING = re.compile(r"^(.+?):(\d+):(\d+): error: (.*) \[([\w-]+)\]$((?:\n .*)*)", re.MULTILINE)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders; by default, those configured")
+    parser.add_argument("flags", nargs=argparse.REMAINDER, metavar="FLAG", help="further flags, for the checker")
+    _add_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # Everything after the first path was set aside for the checker, our own options included.
+    ours = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    _add_options(ours)
+    try:
+        _, flags = ours.parse_known_args(arguments.flags, arguments)
+    except argparse.ArgumentError as error:
+        raise Error(str(error)) from None
+    if arguments.print_stubs:
+        print(_stubs())
+        return 0
+    words = [word for word in (*arguments.paths, *flags) if word != "--"]
+    for path in itertools.takewhile(lambda word: not word.startswith("-"), words):
+        if not os.path.exists(path):
+            raise Error(f"there is no file or folder {path!r}")
+    return (_run_pytype if arguments.checker == "pytype" else _run_mypy)(words, as_json=arguments.json)
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--checker", choices=["mypy", "pytype"], default="mypy", help="which checker (default: mypy)")
+    parser.add_argument("--json", action="store_true", help="print each finding as a line of JSON")
+    parser.add_argument("--print-stubs", action="store_true", help="print the folder for pytype's pythonpath, and exit")
+
+
+def _stubs() -> Path:
+    beside_package = Path(__file__).resolve().parents[2]
+    installed = beside_package / "tftypes-pytype"
+    return installed if installed.is_dir() else beside_package / "stubs"
+
+
+def _run_mypy(words: list[str], *, as_json: bool) -> int:
+    """mypy takes plugins from its configuration file only, so we let it read that, add ours, and start the build."""
+    require("check", "checking with mypy")
+    from mypy import main, util
+    from mypy.fscache import FileSystemCache
+
+    started, files = time.time(), FileSystemCache()
+    sys.setrecursionlimit(main.RECURSION_LIMIT)
+    words = ["--output=json", *words] if as_json else words
+    sources, options = _mypy_options(words, files)
+    if options.config_file is None:
+        sources, options = _mypy_options([*_MYPY_DEFAULTS, *words], files)
+        options.config_file = os.devnull  # Without one, mypy loads no plugin.
+    if options.install_types:
+        raise Error("run mypy itself for --install-types")
+    if _PLUGIN not in options.plugins and find_spec(_PLUGIN):
+        options.plugins = [*options.plugins, _PLUGIN]
+    if options.num_workers:
+        options.native_parser = True  # mypy's workers have no other.
+
+    _, messages, blocked = main.run_build(sources, options, files, started, sys.stdout, sys.stderr)
+
+    if options.output == "json" and not blocked:
+        return int(any(json.loads(message)["severity"] == "error" for message in messages))
+    errors, _, faulty_files = util.count_stats(messages)
+    if options.error_summary and not options.output:
+        formatter = util.FancyFormatter(sys.stdout, sys.stderr, options.hide_error_codes)
+        colour = options.color_output
+        if errors:
+            print(formatter.format_error(errors, faulty_files, len(sources), blockers=blocked, use_color=colour))
+        else:
+            print(formatter.format_success(len(sources), colour))
+    return 2 if blocked else int(errors > 0)
+
+
+def _mypy_options(words: list[str], files: "FileSystemCache") -> "tuple[list[BuildSource], Options]":
+    from mypy.main import process_options
+
+    complaints = io.StringIO()
+    try:
+        found = process_options(words, stdout=sys.stdout, stderr=complaints, fscache=files)
+    except SystemExit as stop:
+        if not stop.code:  # --help or --version
+            raise
+        raise Error(_last_line(complaints.getvalue())) from None
+    sys.stderr.write(complaints.getvalue())
+    return found
+
+
+def _run_pytype(words: list[str], *, as_json: bool) -> int:
+    require("pytype", "checking with pytype")
+    command = [sys.executable, "-m", "pytype.tools.analyze_project.main", *words, *_pytype_flags(words)]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
+    # The findings lie among ninja's progress lines and commands.
+    output = _COLOUR.sub("", done.stdout)
+    findings = list(_PYTYPE_FINDING.finditer(output))
+    for finding in findings:
+        file, line, column, message, code, details = finding.groups()
+        fields = {"file": file, "line": int(line), "column": int(column) - 1, "message": message}
+        fields |= {"hint": details.strip() or None, "code": code, "severity": "error"}
+        print(json.dumps(fields) if as_json else finding[0])
+    if done.returncode and not findings:
+        sys.stderr.write(output)
+        raise Error("pytype stopped before it had checked every file")
+    if not as_json:
+        print(f"Found {len(findings)} error{'s' * (len(findings) > 1)}" if findings else _last_line(output))
+    return int(bool(findings))
+
+
+def _pytype_flags(words: list[str]) -> list[str]:
+    """A flag replaces the configured value, so we read what the user has set, and extend it."""
+    from pytype.tools import environment
+    from pytype.tools.analyze_project import config, parse_args
+
+    parser, complaints = parse_args.make_parser(), io.StringIO()
+    try:
+        with contextlib.redirect_stderr(complaints):
+            given = parser.parse_args(words)
+            configured = config.read_config_file_or_die(given.config)
+    except SystemExit as stop:
+        if not stop.code:  # --help
+            raise
+        raise Error(next(filter(_is_cause, complaints.getvalue().splitlines()), "pytype refused its flags")) from None
+    parser.convert_strings(configured)
+    parser.postprocess(configured)
+    settings = vars(configured) | vars(given)
+    inputs = settings.get("inputs", set()) - settings.get("exclude", set())
+    if not inputs:
+        raise Error("there are no Python files to check")
+    folders = [str(_stubs()), *(settings.get("pythonpath") or environment.compute_pythonpath(inputs))]
+    # pytype reports a type variable that is used once, which is what Size[N] and Add[N, M] leave it with.
+    disabled = [*(settings.get("disable") or ()), "invalid-annotation"]
+    flags = [f"--pythonpath={os.pathsep.join(folders)}", f"--disable={','.join(disabled)}"]
+    return flags if "keep_going" in settings else [*flags, "--keep-going"]
+
+
+def _is_cause(line: str) -> bool:
+    return "error:" in line or "Could not read" in line
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]
