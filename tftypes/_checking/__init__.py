@@ -1,0 +1,88 @@
+"""Run-time checking. These fronts load the machinery on first use, so that importing them costs nothing."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from tftypes._types.errors import Error
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+__all__ = ["check", "checked", "checks_are_on", "reveal_shape"]
+
+_Target = TypeVar("_Target", bound=Callable[..., Any])
+_Value = TypeVar("_Value")
+
+_SWITCH = {"on": True, "1": True, "true": True, "": True, "off": False, "0": False, "false": False}
+
+
+def checks_are_on() -> bool:
+    """What the environment variable `TFTYPES_CHECKS` says."""
+    setting = os.environ.get("TFTYPES_CHECKS", "").strip().lower()
+    if setting not in _SWITCH:
+        raise Error(f"TFTYPES_CHECKS must be 'on' or 'off', not {setting!r}")
+    return _SWITCH[setting]
+
+
+@overload
+def checked(target: _Target, /) -> _Target: ...
+@overload
+def checked(*, input_signature: Sequence[Any] | None = None) -> Callable[[_Target], _Target]: ...
+def checked(target: Any = None, /, *, input_signature: Sequence[Any] | None = None) -> Any:
+    """Check a function's arguments and result against its annotations at every call.
+
+    On a class it covers the constructor, the fields, the methods and the properties. With `TFTYPES_CHECKS=off` in the
+    environment it returns its target unchanged.
+
+    Args:
+        target: A function, method, property or class.
+        input_signature: A spec, ours or TensorFlow's, for each positional parameter after `self`. Arguments must then
+            fit both their spec and their annotation.
+
+    Raises:
+        AnnotationError: An annotation holds our types but cannot be understood, or contradicts `input_signature`.
+        MismatchError: From a call, when an argument or the result does not fit.
+    """
+    if target is None:
+        return lambda target: _decorate(target, input_signature)
+    return _decorate(target, input_signature)
+
+
+def _decorate(target: Any, input_signature: Sequence[Any] | None) -> Any:
+    if not checks_are_on():
+        return target
+    from tftypes._checking.decorator import decorate
+
+    return decorate(target, input_signature)
+
+
+def check(value: object, annotation: "TypeForm[_Value]") -> _Value:
+    """Check a value against an annotation, and return it with that type.
+
+    Called directly in the body of a `@checked` function, it shares that call's sizes.
+
+    Raises:
+        AnnotationError: The annotation cannot be understood, or holds none of our types.
+        MismatchError: The value does not fit.
+    """
+    from tftypes._checking.values import check_value
+
+    check_value(value, annotation)
+    return value  # type: ignore[return-value]
+
+
+# AutoGraph would otherwise rewrite `check` and everything that it calls.
+check.autograph_info__ = None  # type: ignore[attr-defined]
+
+
+def reveal_shape(value: _Value, /) -> _Value:
+    """Show a tensor's dtype and shape, and return it.
+
+    Under the mypy plugin the checker reports what it inferred. At run time the real ones go to standard error.
+    """
+    from tftypes._checking.wording import describe_value
+
+    print(f"Runtime shape is {describe_value(value)}", file=sys.stderr)
+    return value

@@ -1,0 +1,97 @@
+"""Evaluating computed axes, and solving them for a lone unknown."""
+
+from collections.abc import Mapping
+from typing import Any, Final
+
+from tftypes._specs.terms import Axis, Computed, Named, compute, variables_in
+
+
+class _Outcome:
+    """A result that is not a size."""
+
+
+UNKNOWN: Final = _Outcome()  # It depends on a variable that has no size yet.
+IMPOSSIBLE: Final = _Outcome()  # No sizes give it.
+
+Known = Mapping[str, tuple[Any, ...]]
+
+
+def evaluate(term: Axis, known: Known) -> Any:
+    """The term's size, `UNKNOWN`, or `IMPOSSIBLE` for a division with a remainder."""
+    if isinstance(term, Named):
+        if term.value is not None:
+            return term.value
+        return known[term.key][0] if term.key in known else UNKNOWN
+    if not isinstance(term, Computed):
+        return term if isinstance(term, int) else UNKNOWN
+    left, right = evaluate(term.left, known), evaluate(term.right, known)
+    if left is IMPOSSIBLE or right is IMPOSSIBLE:
+        return IMPOSSIBLE
+    if left is UNKNOWN or right is UNKNOWN:
+        return UNKNOWN
+    value = compute(term.operation, left, right)
+    return IMPOSSIBLE if value is None else value
+
+
+def solve(term: Axis, size: Any, known: Known) -> Any:
+    """For a term that evaluates to `UNKNOWN`: the `(variable, size)` that makes it `size`, `UNKNOWN` or `IMPOSSIBLE`.
+
+    The variable is None where the unknown is `Dynamic`.
+    """
+    if not isinstance(term, Computed):
+        return (term if isinstance(term, Named) else None, size) if size >= 0 else IMPOSSIBLE
+    left, right = evaluate(term.left, known), evaluate(term.right, known)
+    if left is UNKNOWN and right is UNKNOWN:
+        return _solve_repeated(term, size, known)
+    is_left = left is UNKNOWN
+    operand = _operand(term.operation, right if is_left else left, size, is_left)
+    if operand is UNKNOWN or operand is IMPOSSIBLE:
+        return operand
+    return solve(term.left if is_left else term.right, operand, known)
+
+
+def _operand(operation: str, other: Any, size: Any, is_left: bool) -> Any:
+    """What one operand must be for the result to be `size`, given the other."""
+    if operation == "Add":
+        return size - other
+    if operation == "Sub":
+        return size + other if is_left else other - size
+    if operation == "Mul":
+        return _quotient(size, other)
+    if operation == "Div":
+        if is_left:
+            return size * other if other != 0 else IMPOSSIBLE
+        return IMPOSSIBLE if other == 0 and size != 0 else _quotient(other, size)
+    if size == other:
+        return UNKNOWN
+    return size if (size < other) == (operation == "Min") else IMPOSSIBLE
+
+
+def _quotient(product: Any, factor: Any) -> Any:
+    if factor == 0:
+        return UNKNOWN if product == 0 else IMPOSSIBLE
+    return product // factor if product % factor == 0 else IMPOSSIBLE
+
+
+def _solve_repeated(term: Computed, size: Any, known: Known) -> Any:
+    """Solve for one variable on both sides, as in `Mul[N, N]`, where the term can only grow with it."""
+    unknown = [one for one in variables_in((term,)) if isinstance(one, Named) and evaluate(one, known) is UNKNOWN]
+    if term.has_dynamic or any(one != unknown[0] for one in unknown) or not _only_grows(term):
+        return UNKNOWN
+
+    def value_at(candidate: int) -> Any:
+        return evaluate(term, {**known, unknown[0].key: (candidate,)})
+
+    if value_at(0) == value_at(1):  # It is multiplied by zero.
+        return UNKNOWN if value_at(0) == size else IMPOSSIBLE
+    low, high = 0, size
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if value_at(middle) < size else (low, middle)
+    return (unknown[0], low) if value_at(low) == size else IMPOSSIBLE
+
+
+def _only_grows(term: Axis) -> bool:
+    if not isinstance(term, Computed):
+        return True
+    return term.operation in ("Add", "Mul") and _only_grows(term.left) and _only_grows(term.right)

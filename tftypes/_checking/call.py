@@ -1,0 +1,213 @@
+"""What a checked function does on the way in and on the way out."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tftypes._checking import streams
+from tftypes._checking.callers import Body, is_rebuilding_a_pytree
+from tftypes._checking.clash import Clash, Path, root
+from tftypes._checking.codegen import define, indented
+from tftypes._checking.fast_path import Tables, TooComplexError, Writer
+from tftypes._checking.matcher import Matcher
+from tftypes._checking.plan import Check, Plan, make_plan
+from tftypes._checking.wording import mismatch
+from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks.tensorflow import hidden_from_autograph
+from tftypes._specs import forms
+from tftypes._specs.functions import AnnotatedFunction, FunctionForms
+
+__tracebackhide__ = True
+
+RESULT = root("the result")
+_MAX_EXCUSED = 256
+
+_ENTER = """\
+def enter({values}):
+    try:
+{checks}
+        return ({sizes})
+    except Exception:
+        pass
+    return general_enter({values})
+"""
+_LEAVE = """\
+def leave(sizes, result):
+    try:
+        ({sizes}) = sizes
+{checks}
+        return result
+    except Exception:
+        pass
+    return general_leave(sizes, result)
+"""
+
+
+class Call:
+    """The checks of one function.
+
+    `enter` takes every argument by position and gives the call's sizes; `leave` takes those and the result.
+    `fast_enter` and `fast_leave` do the same, and become generated code after the first call. Their sizes are a plain
+    tuple, which `matcher_for` turns into a `Matcher` when the general checker is needed after all.
+    """
+
+    def __init__(
+        self,
+        function: AnnotatedFunction,
+        parsed: FunctionForms | None,
+        input_signature: Sequence[Any] | None = None,
+        body: Body | None = None,
+    ) -> None:
+        self.function = function
+        self.name = function.name
+        self.body = body  # Set if the body calls `check`, and so needs this call's sizes.
+        self.plan: Plan | None = None
+        self.fast_enter: Callable[..., Any] = self.enter
+        self.fast_leave: Callable[[Any, Any], Any] = self.leave
+        self._parsed = parsed
+        self._input_signature = input_signature
+        self._tables: Tables | None = None
+        self._origins: list[tuple[str, Path, int | None]] = []
+        self._excused: set[str] = set()
+        self._is_method = function.may_be_method or function.owner is not None
+        # A closure, because torch.compile passes only constants to a function that it does not trace.
+        self._prepare = torch_support.run_while_compiling(lambda cls: self._make_plan(cls))
+        torch_support.watch_compiler()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The state comes second because it can lead back here, through a method's class.
+        return object.__new__, (Call,), (self.function, None, self._input_signature, self.body)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        Call.__init__(self, *state)
+
+    def _make_plan(self, first_class: type | None) -> None:
+        if self.plan is not None:
+            return
+        if first_class is not None:
+            self.function.find_owner(first_class)
+        parsed = self._parsed or self.function.parse_finally()
+        self.plan = make_plan(self.function, parsed, self.signature_forms(parsed))
+
+    def signature_forms(self, parsed: FunctionForms) -> dict[str, forms.Form]:
+        """What `input_signature` asks of each parameter. Raises if that contradicts the annotations."""
+        if self._input_signature is None:
+            return {}
+        from tftypes._checking.input_signature import signature_forms
+
+        return signature_forms(self.function, parsed, self._input_signature)
+
+    def _planned(self, values: tuple[Any, ...]) -> Plan:
+        first = values[0] if self._is_method and values else None
+        self._prepare(None if first is None else first if isinstance(first, type) else type(first))
+        assert self.plan is not None
+        return self.plan
+
+    @hidden_from_autograph
+    def enter(self, *values: Any) -> Matcher | None:
+        """Check the arguments. Gives None for a call that is excused from checks."""
+        plan = self._planned(values)
+        matcher = self._learning(Matcher())
+        for position, form, path, sentinel in plan.arguments:
+            clash = None if values[position] is sentinel else matcher.match(form, values[position], path)
+            if clash is not None:
+                return self._fail(clash)
+        self._learn_from(matcher)
+        if plan.stored:
+            self._store_sizes(plan, matcher, values[0])
+        if plan.attributes is not None:
+            matcher.instance = values[0]
+        return matcher
+
+    @hidden_from_autograph
+    def leave(self, sizes: Any, result: Any) -> Any:
+        """Check the result, and give what the caller should get: a generator comes back with its yields checked."""
+        plan, matcher = self.plan, self.matcher_for(sizes)
+        if plan is None or matcher is None:
+            return result
+        self._learning(matcher)
+        clash = None
+        if plan.attributes is not None:
+            clash = matcher.match(plan.attributes.form, matcher.instance, plan.attributes.path)
+        elif plan.result is not None:
+            if streams.is_stream(plan.result, result):
+                return streams.checked_stream(result, self.flow(matcher))
+            if not (self.function.hides_a_generator and isinstance(plan.result, streams.STREAM_FORMS)):
+                clash = matcher.match(plan.result, result, RESULT)
+        if clash is not None:
+            self._fail(clash)
+        self._learn_from(matcher)
+        return result
+
+    @hidden_from_autograph
+    def matcher_for(self, sizes: Any) -> Matcher | None:
+        """The call's sizes as the general checker holds them."""
+        if not isinstance(sizes, tuple):
+            return sizes  # type: ignore[no-any-return]
+        values = [tuple(size) if isinstance(size, list) else size for size in sizes]
+        pairs = zip(self._origins, values, strict=True)
+        return Matcher({key: (value, path, axis) for (key, path, axis), value in pairs if value is not None})
+
+    def flow(self, sizes: Any) -> streams.Flow:
+        """What checks the values that pass through this call's generator or coroutine."""
+        result = self.plan.result if self.plan else None
+        return streams.Flow(self.name, self.matcher_for(sizes) or Matcher(), result, self.body)
+
+    def _fail(self, clash: Clash) -> Any:
+        error = mismatch(self.name, clash)
+        if self.function.is_constructor and not torch_support.is_compiling():
+            # A framework that maps over a record rebuilds it with batched arrays, specs or placeholders for fields.
+            # Once jax has compiled that, it repeats it from C++, where only the sameness of the clash shows it.
+            if is_rebuilding_a_pytree() and len(self._excused) < _MAX_EXCUSED:
+                self._excused.add(str(error))
+            if str(error) in self._excused or is_rebuilding_a_pytree():
+                return None
+        raise error
+
+    def _store_sizes(self, plan: Plan, matcher: Matcher, instance: Any) -> None:
+        if not hasattr(instance, "__dict__"):
+            plan.stored = []
+            self.function.warn(
+                "the instance has no __dict__ to keep its sizes in: annotate an attribute that shows them"
+            )
+        known = matcher.readings[0].known
+        for name, key in plan.stored:
+            if key in known and len(matcher.readings) == 1:
+                vars(instance)[name] = known[key][0]  # Past `__setattr__`, which frozen classes and layers guard.
+
+    def _learning(self, matcher: Matcher) -> Matcher:
+        if not torch_support.is_compiling():
+            torch_support.watch_compiler()
+            if self._tables is None:
+                self._generate()
+            matcher.tensors = []
+        return matcher
+
+    def _learn_from(self, matcher: Matcher) -> None:
+        if matcher.tensors is not None and self._tables is not None:
+            for form, tensor in matcher.tensors:
+                self._tables.learn(form, tensor)
+            matcher.tensors = None
+
+    def _generate(self) -> None:
+        plan, tables = self.plan, Tables()
+        assert plan is not None
+        self._tables = tables
+        if plan.attributes is not None or plan.stored:
+            return
+        writer = Writer(tables)
+        writer.namespace |= {"general_enter": self.enter, "general_leave": self.leave}
+        values = [f"value{position}" for position in range(len(self.function.signature.parameters))]
+        used_later = forms.keys_in(plan.result) if plan.result else set()
+        if self.body is not None:
+            used_later |= {key for check in plan.arguments for key in forms.keys_in(check.form)}
+        try:
+            checks = indented(writer.write(plan.arguments, values, used_later), 2)
+            sizes = "".join(f"{local}, " for local, _, _ in writer.bound.values())
+            self._origins = [(key, path, axis) for key, (_, path, axis) in writer.bound.items()]
+            source = _ENTER.format(values=", ".join(values), checks=checks, sizes=sizes)
+            self.fast_enter = hidden_from_autograph(define(source, "enter", self.name, writer.namespace))
+            result = [Check(0, plan.result, RESULT)] if plan.result else []
+            source = _LEAVE.format(sizes=sizes, checks=indented(writer.write(result, ["result"], set()), 2))
+            self.fast_leave = hidden_from_autograph(define(source, "leave", self.name, writer.namespace))
+        except TooComplexError:
+            return

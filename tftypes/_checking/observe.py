@@ -1,0 +1,118 @@
+"""Reading from a value what the checker needs: whether it is the right sort of thing, its dtype and its sizes."""
+
+import sys
+from collections import abc
+from operator import index
+from typing import Any
+
+from tftypes._checking.clash import Path, Site
+from tftypes._frameworks import dtype_of, find_dtype, is_shape, is_size, is_tensor, shape_of
+from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks.base import known_sizes, loaded
+from tftypes._specs import forms
+from tftypes._types.containers import Optional
+from tftypes._types.dtype_table import kind_of
+
+
+class Described:
+    """Stands in for a tensor that cannot be looked at, such as a dataset's element."""
+
+    def __init__(self, dtype: str, shape: tuple[Any, ...] | None) -> None:
+        self.dtype_name = dtype
+        self.sizes = shape
+
+
+def described(spec: Any) -> Any:
+    """TensorFlow's `element_spec` with a stand-in for each dense tensor, or None if the spec is not TensorFlow's."""
+    tf = sys.modules.get("tensorflow")
+    if tf is None or not all(isinstance(leaf, tf.TypeSpec) for leaf in tf.nest.flatten(spec)):
+        return None
+
+    def stand_in(leaf: Any) -> Any:
+        return Described(dtype_of(leaf).name, known_sizes(leaf.shape)) if isinstance(leaf, tf.TensorSpec) else leaf
+
+    return tf.nest.map_structure(stand_in, spec)
+
+
+def admits(form: forms.Form, value: Any) -> bool:
+    """Whether the value is the right sort of thing for the form, whatever it holds."""
+    if isinstance(form, forms.TensorForm):
+        return isinstance(value, (form.kind, Described))
+    if isinstance(form, forms.SizeForm):
+        return is_size(value) or _is_traced_size(value)
+    if isinstance(form, forms.ClassForm):
+        return isinstance(value, form.classes)
+    if isinstance(form, forms.RecordForm):
+        return isinstance(value, abc.Mapping if form.by_key else form.cls)
+    if isinstance(form, forms.TupleForm):
+        return isinstance(value, tuple)
+    if isinstance(form, (forms.EachForm, forms.MappingForm, forms.StreamForm)):
+        return isinstance(value, form.container)
+    if isinstance(form, forms.OptionalForm):
+        return isinstance(value, Optional)
+    if isinstance(form, forms.ShapeForm):
+        return is_shape(value)
+    if isinstance(form, forms.DTypeForm):
+        return find_dtype(value) is not None
+    if isinstance(form, forms.UnionForm):
+        return any(admits(option, value) for option in form.options)
+    return True
+
+
+def _is_traced_size(value: Any) -> bool:
+    """A size reaches a traced function as a scalar tensor, or from TensorFlow's `shape` as None."""
+    if value is None:
+        return bool(loaded("tensorflow", "inside_function")) and not sys.modules["tensorflow"].executing_eagerly()
+    if not is_tensor(value):
+        return False
+    site = tensor_site((None, "", False), value)
+    return not site.shape and kind_of(site.dtype) in ("signed", "unsigned")
+
+
+def tensor_site(path: Path, tensor: Any) -> Site:
+    """The dtype and shape of a tensor."""
+    if isinstance(tensor, Described):
+        return Site(path, "tensor", tensor.sizes, tensor.dtype_name)
+    if torch_support.is_compiling():
+        return Site(path, "tensor", torch_support.traced_sizes(tensor.shape), _dtype_name(tensor.dtype))
+    return Site(path, "tensor", shape_of(tensor), dtype_of(tensor).name)
+
+
+@torch_support.run_while_compiling
+def _dtype_name(dtype: Any) -> str:
+    found = find_dtype(dtype)
+    return found.name if found else str(dtype)
+
+
+def size_site(path: Path, value: Any) -> Site:
+    """The size that an argument gives, or None where a tracer hides it."""
+    if torch_support.is_compiling():
+        return Site(path, "size", None if is_tensor(value) else torch_support.traced_sizes((value,))[0])
+    if not is_tensor(value):
+        return Site(path, "size", (known_sizes((value,)) or (None,))[0])
+    try:
+        return Site(path, "size", index(value))
+    except Exception:  # Each framework's traced tensors refuse with an error of their own.
+        return Site(path, "size", None)
+
+
+def shape_site(path: Path, value: Any) -> Site:
+    """The sizes in a shape object."""
+    return Site(
+        path, "shape", torch_support.traced_sizes(value) if torch_support.is_compiling() else known_sizes(value)
+    )
+
+
+def dtype_site(path: Path, value: Any) -> Site:
+    """The dtype that a dtype object, class or name stands for."""
+    return Site(path, "dtype", None, _dtype_name(value))
+
+
+def any_site(path: Path, value: Any) -> Site:
+    """A value of any sort, with nothing of its contents."""
+    if isinstance(value, Described) or (is_tensor(value) and not isinstance(value, (str, bytes))):
+        return tensor_site(path, value)
+    if value is None:
+        return Site(path, "None")
+    name = type(value).__name__
+    return Site(path, f"{'an' if name[:1].lower() in 'aeio' else 'a'} {name}")

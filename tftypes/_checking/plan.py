@@ -1,0 +1,113 @@
+"""What each call of a checked function must check, in order."""
+
+from dataclasses import dataclass, field
+from inspect import Parameter as _Kinds
+from typing import Any, NamedTuple
+
+from tftypes._checking.clash import Path, root
+from tftypes._checking.observe import admits
+from tftypes._specs import forms
+from tftypes._specs.functions import AnnotatedFunction, FunctionForms, Parameter
+from tftypes._specs.parse_tensor import local_prefix, variable_key
+from tftypes._specs.parser import Parser
+from tftypes._specs.records import attributes_of, own_variables, parameters_of, stored_name
+from tftypes._types.errors import AnnotationError
+
+NO_SENTINEL = object()
+
+
+class Check(NamedTuple):
+    """One argument against one form."""
+
+    position: int
+    form: forms.Form
+    path: Path
+    sentinel: Any = NO_SENTINEL  # A default of another type, as in `mask: Tensor = None`, which passes.
+
+
+@dataclass
+class Plan:
+    """The checks of one function."""
+
+    arguments: list[Check]
+    result: forms.Form | None
+    attributes: Check | None = None  # For a constructor: the instance, once it has run.
+    stored: list[tuple[str, str]] = field(default_factory=list)  # For a constructor: (attribute, key) to remember.
+
+
+def make_plan(function: AnnotatedFunction, parsed: FunctionForms, extra: dict[str, forms.Form]) -> Plan:
+    """Plan the checks. `extra` holds a second form for some parameters."""
+    checks = []
+    for position, parameter in enumerate(parsed.parameters):
+        for form in (parameter.form, extra.get(parameter.name)):
+            if form is not None:
+                checks.append(_argument_check(position, parameter, form))
+    plan = Plan(checks, parsed.result)
+    owner = function.owner
+    if owner is not None and parsed.parameters and _takes_instance(function, owner):
+        _add_instance(plan, function, owner, root(parsed.parameters[0].name))
+    return plan
+
+
+def _argument_check(position: int, parameter: Parameter, form: forms.Form) -> Check:
+    path = root(parameter.name, is_argument=True)
+    if parameter.kind is _Kinds.VAR_POSITIONAL and not _is_unpacked(form):
+        return Check(position, forms.EachForm(form.text, form, tuple), path)
+    if parameter.kind is _Kinds.VAR_KEYWORD and not _is_unpacked(form):
+        return Check(position, forms.MappingForm(form.text, form, dict), path)
+    is_sentinel = parameter.default is not _Kinds.empty and not admits(form, parameter.default)
+    return Check(position, form, path, parameter.default if is_sentinel else NO_SENTINEL)
+
+
+def _is_unpacked(form: forms.Form) -> bool:
+    """As in `**options: Unpack[Options]`, where the form is that of all the values together."""
+    return form.text.startswith("*")
+
+
+def _takes_instance(function: AnnotatedFunction, owner: type) -> bool:
+    return not isinstance(vars(owner).get(function.inner.__name__), (staticmethod, classmethod))
+
+
+def _add_instance(plan: Plan, function: AnnotatedFunction, owner: type, path: Path) -> None:
+    """A generic class's variables hold for the instance, so its attributes are checked before the arguments."""
+    if not function.is_constructor and not parameters_of(owner):
+        return
+    fields = instance_fields(function, owner)
+    if function.is_constructor:
+        plan.attributes = Check(0, _record(owner, fields), path) if fields else None
+        plan.stored = _sizes_to_store(plan, owner, fields)
+        return
+    own_keys = {variable_key(parameter) for parameter in parameters_of(owner)}
+    binding = [one for one in fields if forms.keys_in(one.form) & own_keys]
+    if binding:
+        plan.arguments.insert(0, Check(0, _record(owner, binding), path))
+
+
+def instance_fields(function: AnnotatedFunction, owner: type) -> list[forms.Field]:
+    """The class's attributes that hold our types. Any may be unset while an instance is being built."""
+    parser = Parser()
+    try:
+        fields = parser.fields(owner, attributes_of(owner, own_variables(owner)))
+    except AnnotationError as error:
+        raise AnnotationError(f"in the annotation of {error}") from None
+    if parser.unresolved and function.inner.__name__ == "__init__" and not function.is_generated:
+        names = ", ".join(dict.fromkeys(parser.unresolved))
+        function.warn(f"{names} in its class's annotations is not defined at run time, so that part is not checked")
+    # Reading a property here could call this very check again.
+    fields = [one for one in fields if not isinstance(getattr(owner, one.name, None), property)]
+    return sorted((one._replace(required=False) for one in fields), key=lambda one: bool(one.label))
+
+
+def _record(owner: type, fields: list[forms.Field]) -> forms.RecordForm:
+    record = forms.RecordForm(owner.__name__, object, fields=fields)
+    record.local_keys = tuple(sorted(key for key in forms.keys_in(record) if key.startswith(local_prefix(owner))))
+    return record
+
+
+def _sizes_to_store(plan: Plan, owner: type, fields: list[forms.Field]) -> list[tuple[str, str]]:
+    """The class's axes that the constructor is told as a `Size`, or that no attribute will show later."""
+    told = {key for one in plan.arguments if isinstance(one.form, forms.SizeForm) for key in forms.keys_in(one.form)}
+    shown = {key for one in fields if not one.label for key in forms.keys_in(one.form)}
+    storable = {one.name for one in fields if one.label}
+    candidates = [(stored_name(owner, parameter), variable_key(parameter)) for parameter in parameters_of(owner)]
+    return [(name, key) for name, key in candidates if name in storable and (key in told or key not in shown)]

@@ -1,0 +1,55 @@
+"""Checking one value against one annotation, for `check` and for `isinstance` with a subscripted type."""
+
+from functools import lru_cache
+from typing import Any
+
+from tftypes._checking import checks_are_on
+from tftypes._checking.callers import enclosing_call
+from tftypes._checking.clash import root
+from tftypes._checking.matcher import Matcher
+from tftypes._checking.wording import mismatch
+from tftypes._specs.forms import Form
+from tftypes._specs.parser import Parser
+from tftypes._specs.trees import Context
+from tftypes._types.errors import AnnotationError
+from tftypes._types.subscripted import written
+
+__tracebackhide__ = True
+
+_VALUE = root("the value")
+
+
+def form_of(annotation: Any) -> Form:
+    """The form of an annotation that stands alone."""
+    try:
+        hash(annotation)
+    except TypeError:
+        return _parse.__wrapped__(annotation)
+    return _parse(annotation)
+
+
+@lru_cache(maxsize=1024)
+def _parse(annotation: Any) -> Form:
+    parser = Parser()
+    form = parser.parse(annotation, Context())
+    if form is None:
+        hint = ": pass the type itself, not a string" if isinstance(annotation, str) else ""
+        raise AnnotationError(f"{written(annotation)} holds none of tftypes' types, so there is nothing to check{hint}")
+    return form
+
+
+def fits(value: object, annotation: Any) -> bool:
+    """Whether the value fits, taken by itself."""
+    return Matcher().match(form_of(annotation), value, _VALUE) is None
+
+
+def check_value(value: object, annotation: Any) -> None:
+    """Raise unless the value fits. In a checked body it sees that call's sizes, and adds to them if it fits."""
+    if not checks_are_on():
+        return
+    name, matcher = enclosing_call() or ("check", Matcher())
+    trial = matcher.fork()
+    clash = trial.match(form_of(annotation), value, _VALUE)
+    if clash is not None:
+        raise mismatch(name, clash)
+    matcher.readings = trial.readings

@@ -1,0 +1,126 @@
+"""The text of a `MismatchError`: at most three lines, with dtypes and shapes but never a tensor's values."""
+
+from typing import Any
+
+from tftypes._checking.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
+from tftypes._checking.clash import Clash, Path, Site, root
+from tftypes._checking.observe import any_site
+from tftypes._specs.nests import step_text
+from tftypes._specs.terms import Computed, Named, OneOf, Term, Variadic, shape_text, split_at_variadic, variables_in
+from tftypes._types.errors import MismatchError
+
+_MAX_PATH_STEPS = 12
+_MAX_BRANCHES_SHOWN = 2
+
+
+def mismatch(caller: str, clash: Clash) -> MismatchError:
+    """The error for a clash in a call of the named function."""
+    return MismatchError(f"{caller}(): {describe_clash(clash)}")
+
+
+def describe_clash(clash: Clash) -> str:
+    """What the value is, and what was wanted of it."""
+    if clash.reason != "union":
+        return _sentence(clash)
+    reasons = [
+        _sentence(branch) if branch.site.path != clash.site.path else _reason(branch) for branch in clash.wanted[1]
+    ]
+    return "\n  ".join([_sentence(clash), *list(dict.fromkeys(reasons))[:_MAX_BRANCHES_SHOWN]])
+
+
+def describe_value(value: object) -> str:
+    """`float32[4, 5]` for a tensor, and the type for anything else."""
+    return _what(any_site(root(""), value))
+
+
+def _sentence(clash: Clash) -> str:
+    return f"{path_text(clash.site.path, as_subject=True)} is {_what(clash.site)}, but {_reason(clash)}"
+
+
+def path_text(path: Path, as_subject: bool = False) -> str:
+    """`batch["image"][2]`, with `argument` before it where it opens a sentence."""
+    steps = []
+    while path[0] is not None:
+        steps.append(step_text(path[1], path[2]))
+        path = path[0]
+    if len(steps) > _MAX_PATH_STEPS:
+        steps = [*steps[: _MAX_PATH_STEPS // 2], "...", *steps[-_MAX_PATH_STEPS // 2 :]]
+    return f"{'argument ' if as_subject and path[2] else ''}{path[1]}{''.join(steps[::-1])}"
+
+
+def _sizes_text(sizes: Any) -> str:
+    return "[...]" if sizes is None else f"[{', '.join([_size_text(size) for size in sizes])}]"
+
+
+def _size_text(size: Any) -> str:
+    return "?" if size is None else str(size.__index__())  # Under torch.compile this gives a symbol's present size.
+
+
+def _what(site: Site) -> str:
+    if site.kind in ("tensor", "shape"):
+        return site.dtype + _sizes_text(site.shape)
+    if site.kind == "size":
+        return _size_text(site.shape)
+    return site.dtype if site.kind == "dtype" else site.kind
+
+
+def _reason(clash: Clash) -> str:
+    reason, wanted = clash.reason, clash.wanted
+    its_dtype = "it" if clash.site.kind == "dtype" else "its dtype"
+    if reason == "axis":
+        return _axis_reason(clash)
+    if reason == "rank":
+        before, variadic, after = split_at_variadic(wanted)
+        count = len(before) + len(after)
+        axes = f"{'at least ' if variadic else ''}{count} {'axis' if count == 1 else 'axes'}"
+        return f"it must have {axes}: {shape_text(wanted)}"
+    if reason == "dtype":
+        return f"{its_dtype} must be {wanted}"
+    if reason == "dtype variable":
+        dtype, path, _ = clash.known[wanted.key]
+        return f"{its_dtype} is {wanted}, and {wanted} is {dtype} (from {path_text(path)})"
+    if reason == "run":
+        return f"its {wanted[0]} axes are {_sizes_text(wanted[1])}, and {_facts(wanted[0], clash.known)}"
+    if reason == "broadcast":
+        facts = _facts(wanted, clash.known)
+        return f"it must broadcast to {shape_text(wanted.target)}" + (f", where {facts}" if facts else "")
+    if reason == "rival broadcast":
+        rival = f"{path_text(wanted[1].path)}, {_what(wanted[1])},"
+        return f"it and {rival} must both broadcast to {shape_text(wanted[0].target)}"
+    if reason == "missing":
+        return f"it lacks {wanted[1]!r}, which {wanted[0].text} requires"
+    if reason == "union":
+        return f"it fits no branch of {wanted[0]}"
+    if reason == "negative":
+        return f"{wanted.text} cannot be negative"
+    return f"it must be {wanted.text}" if reason == "type" else str(wanted)
+
+
+def _axis_reason(clash: Clash) -> str:
+    term, known = clash.wanted, clash.known
+    subject = "it" if clash.axis is None else f"its axis {clash.axis}"
+    if isinstance(term, (int, OneOf)):
+        return f"{subject} must be {' or '.join([str(size) for size in getattr(term, 'sizes', [term])])}"
+    facts = _facts(term, known)
+    if not isinstance(term, Computed):
+        return f"{subject} is {term}" + (f", and {facts}" if facts else "")
+    value = evaluate(term, known)
+    if value is UNKNOWN:
+        outcome = "cannot be that size"
+    else:
+        outcome = "is not a whole number" if value is IMPOSSIBLE else f"is {_size_text(value)}"
+    return f"{subject} is {term}, which {outcome}" + (f" when {facts}" if facts else "")
+
+
+def _facts(term: Term, known: Any) -> str:
+    """What each of the term's variables is, and where it got that."""
+    facts = []
+    for variable in variables_in((term,)):
+        if isinstance(variable, Named) and variable.value is not None:
+            facts.append(f"{variable} is {variable.value} ({variable}.value)")
+        elif variable.key in known:
+            value, path, axis = known[variable.key]
+            size = _sizes_text(value) if isinstance(variable, Variadic) else _size_text(value)
+            source = f"from {path_text(path, as_subject=True)}" if axis is None else f"axis {axis} of {path_text(path)}"
+            facts.append(f"{variable} is {size} ({source})")
+    return " and ".join(dict.fromkeys(facts))

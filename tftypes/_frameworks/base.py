@@ -1,0 +1,63 @@
+"""What we need to know about a framework, and the answers for tensors that belong to none."""
+
+import sys
+from collections.abc import Callable, Iterable
+from operator import index
+from typing import Any
+
+from tftypes._types.dtype_table import ConcreteDType, concrete
+
+Sizes = tuple[int | None, ...]
+ShapeReader = Callable[[Any], Sizes]
+
+
+class Framework:
+    """One framework, seen through `sys.modules`: asking about a value never imports anything."""
+
+    name = ""
+
+    def owns(self, cls: type) -> bool:
+        """Whether the class is one of this framework's dense tensors."""
+        return False
+
+    def decides_by_instance(self, cls: type) -> bool:
+        """Whether some instances of an owned class are not dense tensors."""
+        return False
+
+    def is_dense(self, tensor: Any) -> bool:
+        """Whether an instance of a class that `decides_by_instance` is a dense tensor."""
+        return True
+
+    def dtype(self, candidate: Any) -> ConcreteDType | None:
+        """The canonical form of one of this framework's dtype objects, or None for anything else."""
+        return None
+
+    def shape(self, tensor: Any) -> Sizes | None:
+        """A tensor's sizes: None for one that is unknown, and for the whole where the rank is."""
+        return known_sizes(getattr(tensor, "shape", None))
+
+    def shape_reader(self, cls: type) -> ShapeReader | None:
+        """The quickest way to what `shape` gives, for a class whose sizes are plain and whose dtypes are hashable."""
+        return None
+
+
+def loaded(module: str, attribute: str) -> Any:
+    """A class of a module that is already imported. Otherwise an empty tuple, which nothing is an instance of."""
+    return getattr(sys.modules.get(module), attribute, ())
+
+
+def known_sizes(shape: Iterable[Any] | None) -> Sizes | None:
+    """Plain sizes from any shape object. Symbols and NaN, which tracers and lazy arrays use, are unknown."""
+    if shape is None or getattr(shape, "rank", 0) is None:
+        return None
+    return tuple([size if type(size) is int else _known_size(size) for size in shape])
+
+
+def _known_size(size: Any) -> int | None:
+    return index(size) if isinstance(size, (int, loaded("numpy", "integer"))) else None
+
+
+def dtype_by_spelling(dtype: object) -> ConcreteDType:
+    """The dtype of a tensor from a library that we do not know, going by names such as `mlx.core.float32`."""
+    name = getattr(dtype, "name", None)
+    return concrete(name if isinstance(name, str) else str(dtype).rpartition(".")[2])

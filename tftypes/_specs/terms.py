@@ -1,0 +1,168 @@
+"""What a shape can say about its axes. A shape is a tuple of terms; `str` of a term is its annotation syntax."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """A type variable or a label: one size wherever its key appears."""
+
+    name: str
+    key: str
+    value: int | None = None  # A label's fixed size.
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Computed:
+    """An axis whose size follows from two others."""
+
+    operation: str  # Add, Sub, Mul, Div, Min or Max.
+    left: "Axis"
+    right: "Axis"
+
+    @property
+    def has_dynamic(self) -> bool:
+        """Whether an operand is `Dynamic`, so that two uses of the term need not be equal."""
+        return any(one is None or (isinstance(one, Computed) and one.has_dynamic) for one in (self.left, self.right))
+
+    def __str__(self) -> str:
+        return f"{self.operation}[{term_text(self.left)}, {term_text(self.right)}]"
+
+
+@dataclass(frozen=True, slots=True)
+class Broadcastable:
+    """That axis, or size 1."""
+
+    axis: "Axis"
+
+    def __str__(self) -> str:
+        return f"Broadcast[{term_text(self.axis)}]"
+
+
+@dataclass(frozen=True, slots=True)
+class OneOf:
+    """One of several fixed sizes."""
+
+    sizes: tuple[int, ...]
+
+    def __str__(self) -> str:
+        return f"Literal[{', '.join(map(str, self.sizes))}]"
+
+
+@dataclass(frozen=True, slots=True)
+class AllOf:
+    """An axis that is each of these at once, as merging two specs can give."""
+
+    axes: tuple["Axis", ...]
+
+    def __str__(self) -> str:
+        return " & ".join(map(term_text, self.axes))
+
+
+@dataclass(frozen=True, slots=True)
+class Variadic:
+    """Any number of axes: with a key, the same ones wherever it appears. A shape has at most one."""
+
+    name: str = "AnyAxes"
+    key: str | None = None
+
+    def __str__(self) -> str:
+        return f"*{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class BroadcastShape:
+    """Any shape that broadcasts to the target. It is the only term of its shape."""
+
+    target: "Terms"
+
+    def __str__(self) -> str:
+        return f"BroadcastsTo[{shape_text(self.target)}]"
+
+
+@dataclass(frozen=True, slots=True)
+class EitherShape:
+    """A union of shapes. It is the only term of its shape."""
+
+    options: tuple["Terms", ...]
+
+    def __str__(self) -> str:
+        return " | ".join(map(shape_text, self.options))
+
+
+Axis: TypeAlias = int | Named | Computed | Broadcastable | OneOf | AllOf | None  # None is any size.
+Term: TypeAlias = Axis | Variadic | BroadcastShape | EitherShape
+Terms: TypeAlias = tuple[Term, ...]
+
+ANY_SHAPE: Terms = (Variadic(),)
+
+
+def term_text(term: Term) -> str:
+    """One term in annotation syntax, with plain ints for sizes."""
+    return "Dynamic" if term is None else str(term)
+
+
+def shape_text(terms: Terms) -> str:
+    """A whole shape in annotation syntax, with plain ints for sizes."""
+    if len(terms) == 1 and isinstance(terms[0], BroadcastShape | EitherShape):
+        return str(terms[0])
+    return f"Shape[{', '.join([term_text(term) for term in terms]) or '()'}]"
+
+
+def split_at_variadic(terms: Terms) -> tuple[Terms, Variadic | None, Terms]:
+    """The axes before the variadic, the variadic, and the axes after it. With no variadic, all come before."""
+    for position, term in enumerate(terms):
+        if isinstance(term, Variadic):
+            return terms[:position], term, terms[position + 1 :]
+    return terms, None, ()
+
+
+def variables_in(terms: Terms) -> Iterator[Named | Variadic]:
+    """Every occurrence of a named axis or a named variadic, however deep."""
+    for term in terms:
+        if isinstance(term, Named | Variadic):
+            if term.key is not None:
+                yield term
+        elif isinstance(term, Computed):
+            yield from variables_in((term.left, term.right))
+        elif isinstance(term, Broadcastable):
+            yield from variables_in((term.axis,))
+        elif isinstance(term, AllOf):
+            yield from variables_in(term.axes)
+        elif isinstance(term, BroadcastShape):
+            yield from variables_in(term.target)
+        elif isinstance(term, EitherShape):
+            for option in term.options:
+                yield from variables_in(option)
+
+
+def compute(operation: str, left: int, right: int) -> int | None:
+    """The result of an operation on two sizes, or None for a division that is not exact."""
+    if operation == "Add":
+        return left + right
+    if operation == "Sub":
+        return left - right
+    if operation == "Mul":
+        return left * right
+    if operation == "Div":
+        return left // right if right != 0 and left % right == 0 else None
+    return min(left, right) if operation == "Min" else max(left, right)
+
+
+def fixed_size(term: Term) -> int | None:
+    """The size that a term has whatever its variables are, if there is one."""
+    if isinstance(term, int):
+        return term
+    if isinstance(term, Named):
+        return term.value
+    if isinstance(term, AllOf):
+        return next((size for size in map(fixed_size, term.axes) if size is not None), None)
+    if isinstance(term, Computed):
+        left, right = fixed_size(term.left), fixed_size(term.right)
+        return None if left is None or right is None else compute(term.operation, left, right)
+    return None

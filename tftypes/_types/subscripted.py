@@ -1,0 +1,66 @@
+"""The object behind `Tensor[Float32, Shape[B, K]]`, and how annotations print."""
+
+from types import GenericAlias, NoneType, UnionType
+from typing import Annotated, Any, ForwardRef, Literal, Union, Unpack, get_args, get_origin
+
+from tftypes._types.hooks import hook
+
+
+class Subscripted(GenericAlias):
+    """One of our types with its parameters. GenericAlias gives it `|`, `get_args`, pickling and substitution."""
+
+    __slots__ = ()
+
+    def __getitem__(self, arguments: Any) -> "Subscripted":
+        substituted = super().__getitem__(arguments)
+        return Subscripted(_origin(self), substituted.__args__)
+
+    def __instancecheck__(self, value: object) -> bool:
+        return bool(hook("fits")(value, self))
+
+    def __eq__(self, other: object) -> bool:
+        return _plain(self) == _plain(other) if isinstance(other, Subscripted) else NotImplemented
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(_plain(self))
+
+    def __repr__(self) -> str:
+        return written(self)
+
+
+def _origin(annotation: Subscripted) -> Any:
+    return annotation.__origin__
+
+
+def _plain(annotation: Subscripted) -> object:
+    return _origin(annotation)._tftypes_plain(annotation.__args__)
+
+
+def written(annotation: Any) -> str:
+    """An annotation as its author would have typed it."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return " | ".join(map(written, arguments))
+    if origin is Unpack:
+        return f"*{written(arguments[0])}"
+    if origin is Literal:
+        return f"Literal[{', '.join(map(repr, arguments))}]"
+    if origin is Annotated:
+        return f"Annotated[{', '.join(map(written, arguments))}]"
+    if origin is not None and hasattr(annotation, "__args__"):
+        star = "*" if getattr(annotation, "__unpacked__", False) else ""
+        return f"{star}{written(origin)}[{', '.join(map(written, arguments)) or '()'}]"
+    if isinstance(annotation, list):
+        return f"[{', '.join(map(written, annotation))}]"
+    if isinstance(annotation, ForwardRef):
+        return repr(annotation.__forward_arg__)
+    if annotation is NoneType:
+        return "None"
+    if annotation is ...:
+        return "..."
+    if isinstance(annotation, type) and "_tftypes_module" in vars(annotation):
+        return f"{annotation.__module__}.{annotation.__name__}"
+    return getattr(annotation, "__name__", None) or repr(annotation)
