@@ -1,0 +1,200 @@
+"""The one way to write a file or a folder: all of it or none of it, and on the disk before the call returns.
+
+Work happens under a hidden name beside the target, and a rename publishes it. What a killed writer left there is
+removed by the next one.
+"""
+
+import errno
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from tftypes._types.errors import Error
+
+if sys.platform != "win32":
+    import fcntl
+
+StrPath = str | os.PathLike[str]
+
+_KEPT_NAME_LENGTH = 48  # Of the target's name, so that the hidden name fits even if each character takes four bytes.
+_EXCHANGE = 2  # The same flag on Linux and macOS.
+
+
+class ExistsError(Error, FileExistsError):
+    """The target of a write is already there."""
+
+
+def refuse_existing(path: StrPath, overwrite: bool) -> None:
+    """Raise if there is something at the path that may not be replaced."""
+    if not overwrite and os.path.lexists(path):
+        raise ExistsError(f"{os.fspath(path)} already exists; ask to overwrite it, or choose another path")
+
+
+def write_file(path: StrPath, content: bytes, *, overwrite: bool = False) -> None:
+    """`atomic_file`, for content that is at hand."""
+    with atomic_file(path, overwrite=overwrite) as file:
+        file.write(content)
+
+
+@contextmanager
+def atomic_file(path: StrPath, *, overwrite: bool = False) -> Iterator[BinaryIO]:
+    """An open file that appears at the path when the block ends well. Missing folders are made."""
+    refuse_existing(path, overwrite)
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise ExistsError(f"{os.fspath(path)} exists and is not a regular file")
+    with scratch_folder(target) as scratch:
+        with open(scratch / "new", "xb") as file:
+            yield file
+        sync(scratch / "new")
+        publish(scratch / "new", target, overwrite=overwrite)
+
+
+@contextmanager
+def atomic_folder(path: StrPath, *, overwrite: bool = False) -> Iterator[Path]:
+    """An empty folder that appears at the path, with all that was put in it, when the block ends well.
+
+    An empty folder at the path counts as nothing. With `overwrite`, whatever the old folder held is deleted.
+    """
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_dir():
+        raise ExistsError(f"{os.fspath(path)} exists and is not a folder")
+    if _has_content(target):
+        refuse_existing(path, overwrite)
+    with scratch_folder(target) as scratch:
+        new = scratch / "new"
+        new.mkdir()
+        yield new
+        for written in [*new.rglob("*"), new]:
+            if not written.is_symlink():
+                sync(written)
+        if target.exists():
+            shutil.copymode(target, new)
+        if _has_content(target):
+            refuse_existing(path, overwrite)
+            _replace_folder(new, target)
+        else:
+            with suppress(FileNotFoundError):
+                target.rmdir()
+            new.rename(target)
+        sync(target.parent)
+
+
+@contextmanager
+def scratch_folder(target: Path) -> Iterator[Path]:
+    """A hidden folder beside the target, for the length of the block."""
+    make_folder(target.parent)
+    _remove_abandoned(target)
+    scratch = target.with_name(_scratch_stem(target) + os.urandom(8).hex())
+    scratch.mkdir()
+    try:
+        with locked(scratch):
+            yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def publish(source: Path, target: Path, *, overwrite: bool) -> None:
+    """Move a finished, synced file into place in one step, and make that last."""
+    refuse_existing(target, overwrite)
+    if overwrite:
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, source)
+        os.replace(source, target)
+    else:
+        try:
+            os.link(source, target)  # Unlike a rename, this fails if another writer got there first.
+        except OSError:  # That, or the file system has no links.
+            refuse_existing(target, overwrite)
+            os.replace(source, target)
+        source.unlink(missing_ok=True)
+    sync(target.parent)
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder and its missing parents, durably."""
+    missing = [path for path in (folder, *folder.parents) if not path.is_dir()]
+    for path in reversed(missing):
+        path.mkdir(exist_ok=True)
+        sync(path.parent)
+
+
+def sync(path: StrPath) -> None:
+    """Wait until a file's bytes, or a folder's names, are on the disk."""
+    if sys.platform == "win32" and os.path.isdir(path):
+        return  # Windows cannot open a folder.
+    descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some network file systems cannot sync a folder.
+            raise
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def locked(folder: Path, *, wait: bool = True) -> Iterator[bool]:
+    """Hold an advisory lock on a folder, which a kill releases. Gives False if it is taken or there are no locks."""
+    if sys.platform == "win32":
+        yield False
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        held = False
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            held = True
+        yield held
+    finally:
+        os.close(descriptor)
+
+
+def _scratch_stem(target: Path) -> str:
+    return f".{target.name[:_KEPT_NAME_LENGTH]}.writing-"
+
+
+def _remove_abandoned(target: Path) -> None:
+    is_scratch = re.compile(re.escape(_scratch_stem(target)) + "[0-9a-f]{16}").fullmatch
+    for name in filter(is_scratch, os.listdir(target.parent)):
+        scratch = target.with_name(name)
+        with suppress(OSError):
+            if any(scratch.iterdir()):  # The owner of an empty one may be about to lock it.
+                with locked(scratch, wait=False) as abandoned:
+                    if abandoned:
+                        shutil.rmtree(scratch)
+
+
+def _has_content(folder: Path) -> bool:
+    return folder.is_dir() and any(folder.iterdir())
+
+
+def _replace_folder(new: Path, target: Path) -> None:
+    if _exchange(new, target):
+        return
+    # A kill between these two renames leaves the old folder whole, under a name that is easy to find.
+    old = target.with_name(f"{target.name}.old-{os.urandom(4).hex()}")
+    target.rename(old)
+    try:
+        new.rename(target)
+    except BaseException:
+        old.rename(target)
+        raise
+    sync(target.parent)
+    shutil.rmtree(old)
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swap two folders, given by absolute paths, in one step, where the system and the file system can."""
+    if sys.platform == "win32":
+        return False
+    import ctypes
+
+    system = ctypes.CDLL(None)
+    swap = getattr(system, "renameat2", None) or getattr(system, "renameatx_np", None)
+    return swap is not None and bool(swap(0, bytes(first), 0, bytes(second), _EXCHANGE) == 0)

@@ -1,0 +1,87 @@
+"""How commands print: tables, JSON and progress. Only a progress bar imports rich, which is slow to load."""
+
+import json
+import os
+import sys
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
+
+
+def safe(text: object) -> str:
+    """Text from a file, with whatever could drive the terminal or break a line written as an escape."""
+    plain = str(text)
+    return plain if plain.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in plain)
+
+
+def styled(text: str, style: str) -> str:
+    """Safe text in a colour, `bold` or `dim`, if the output is a terminal and `NO_COLOR` is not set."""
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty():
+        return safe(text)
+    return f"\x1b[{_STYLES[style]}m{safe(text)}\x1b[0m"
+
+
+def print_line(text: object = "", style: str | None = None) -> None:
+    """Print one line, safely."""
+    _write([styled(str(text), style) if style else safe(text)])
+
+
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], *, right: Collection[int] = (), indent: int = 0
+) -> None:
+    """Print safe, aligned columns that are never cut short. `right` lists the columns to align on the right."""
+    cells = [[safe(cell) for cell in row] for row in ([headings, *rows] if headings else rows)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for row in cells:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = [gaps[at] + cell if at in right else cell + gaps[at] for at, cell in enumerate(row)]
+        lines.append(" " * indent + "  ".join(padded).rstrip())
+    if headings:
+        lines[0] = styled(lines[0], "bold")
+    _write(lines)
+
+
+def print_json(report: object) -> None:
+    """Print a report as one JSON document, in ASCII."""
+    _write([json.dumps(report, indent=2 if sys.stdout.isatty() else None, allow_nan=False)])
+
+
+def format_bytes(count: int) -> str:
+    """Such as `512 B` or `1.5 GiB`."""
+    power = min(max(count.bit_length() - 1, 0) // 10, 6)
+    return f"{count / 1024**power:.1f} {' KMGTPE'[power]}iB" if power else f"{count} B"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as `1 tensor` or `1,024 tensors`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on stderr, if that is a terminal. Call what it gives with (done, total); until then the bar pulses."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    text = bars.TextColumn("{task.description}", markup=False)
+    columns = (text, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn())
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(safe(label), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def _write(lines: Iterable[str]) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    sys.stdout.write("".join(f"{line}\n" for line in lines).encode(encoding, "backslashreplace").decode(encoding))
