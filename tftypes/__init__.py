@@ -79,7 +79,7 @@ _hooks.connect(
     is_bound_tensor="tftypes._frameworks:is_bound_tensor",
     is_bound_tensor_class="tftypes._frameworks:is_bound_tensor_class",
     is_shape="tftypes._frameworks:is_shape",
-    is_tensor="tftypes._frameworks:is_tensor",
+    is_tensor="tftypes._frameworks.tensors:judge_tensor",
     is_tensor_class="tftypes._frameworks:is_tensor_class",
     recognise_dtype="tftypes._frameworks:recognise_dtype",
 )

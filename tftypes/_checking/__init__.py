@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from tftypes._types.compilers import hidden_from_autograph, run_while_compiling
 from tftypes._types.errors import Error
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ _Value = TypeVar("_Value")
 _SWITCH = {"on": True, "1": True, "true": True, "": True, "off": False, "0": False, "false": False}
 
 
+@run_while_compiling
 def checks_are_on() -> bool:
     """What the environment variable `TFTYPES_CHECKS` says."""
     setting = os.environ.get("TFTYPES_CHECKS", "").strip().lower()
@@ -58,6 +60,7 @@ def _decorate(target: Any, input_signature: Sequence[Any] | None) -> Any:
     return decorate(target, input_signature)
 
 
+@hidden_from_autograph
 def check(value: object, annotation: "TypeForm[_Value]") -> _Value:
     """Check a value against an annotation, and return it with that type.
 
@@ -73,10 +76,7 @@ def check(value: object, annotation: "TypeForm[_Value]") -> _Value:
     return value  # type: ignore[return-value]
 
 
-# AutoGraph would otherwise rewrite `check` and everything that it calls.
-check.autograph_info__ = None  # type: ignore[attr-defined]
-
-
+@hidden_from_autograph
 def reveal_shape(value: _Value, /) -> _Value:
     """Show a tensor's dtype and shape, and return it.
 

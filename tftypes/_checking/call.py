@@ -1,6 +1,7 @@
 """What a checked function does on the way in and on the way out."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from tftypes._checking import streams
@@ -12,9 +13,9 @@ from tftypes._checking.matcher import Matcher
 from tftypes._checking.plan import Check, Plan, make_plan
 from tftypes._checking.wording import mismatch
 from tftypes._frameworks import torch as torch_support
-from tftypes._frameworks.tensorflow import hidden_from_autograph
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms
+from tftypes._types.compilers import hidden_from_autograph, run_while_compiling
 
 __tracebackhide__ = True
 
@@ -69,8 +70,7 @@ class Call:
         self._origins: list[tuple[str, Path, int | None]] = []
         self._excused: set[str] = set()
         self._is_method = function.may_be_method or function.owner is not None
-        # A closure, because torch.compile passes only constants to a function that it does not trace.
-        self._prepare = torch_support.run_while_compiling(lambda cls: self._make_plan(cls))
+        self._traced: tuple[Callable[..., Any], Callable[[Any, Any], Any]] | None = None
         torch_support.watch_compiler()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -80,13 +80,15 @@ class Call:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Call.__init__(self, *state)
 
-    def _make_plan(self, first_class: type | None) -> None:
-        if self.plan is not None:
-            return
-        if first_class is not None:
-            self.function.find_owner(first_class)
-        parsed = self._parsed or self.function.parse_finally()
-        self.plan = make_plan(self.function, parsed, self.signature_forms(parsed))
+    @run_while_compiling
+    def _prepare(self, first_class: type | None, for_tracing: bool) -> None:
+        if self.plan is None:
+            if first_class is not None:
+                self.function.find_owner(first_class)
+            parsed = self._parsed or self.function.parse_finally()
+            self.plan = make_plan(self.function, parsed, self.signature_forms(parsed))
+        if for_tracing and self._traced is None:
+            self._traced = self._generate(None)
 
     def signature_forms(self, parsed: FunctionForms) -> dict[str, forms.Form]:
         """What `input_signature` asks of each parameter. Raises if that contradicts the annotations."""
@@ -96,11 +98,20 @@ class Call:
 
         return signature_forms(self.function, parsed, self._input_signature)
 
-    def _planned(self, values: tuple[Any, ...]) -> Plan:
+    def _planned(self, values: tuple[Any, ...], for_tracing: bool = False) -> Plan:
         first = values[0] if self._is_method and values else None
-        self._prepare(None if first is None else first if isinstance(first, type) else type(first))
+        self._prepare(None if first is None else first if isinstance(first, type) else type(first), for_tracing)
         assert self.plan is not None
         return self.plan
+
+    def traced_enter(self, *values: Any) -> Any:
+        """`fast_enter` under torch.compile."""
+        self._planned(values, for_tracing=True)
+        return (self._traced or (self.enter,))[0](*values)
+
+    def traced_leave(self, sizes: Any, result: Any) -> Any:
+        """`fast_leave` under torch.compile."""
+        return (self._traced or (None, self.leave))[1](sizes, result)
 
     @hidden_from_autograph
     def enter(self, *values: Any) -> Matcher | None:
@@ -178,7 +189,8 @@ class Call:
         if not torch_support.is_compiling():
             torch_support.watch_compiler()
             if self._tables is None:
-                self._generate()
+                self._tables = Tables()
+                self.fast_enter, self.fast_leave = self._generate(self._tables)
             matcher.tensors = []
         return matcher
 
@@ -188,26 +200,29 @@ class Call:
                 self._tables.learn(form, tensor)
             matcher.tensors = None
 
-    def _generate(self) -> None:
-        plan, tables = self.plan, Tables()
-        assert plan is not None
-        self._tables = tables
-        if plan.attributes is not None or plan.stored:
-            return
-        writer = Writer(tables)
+    def _generate(self, tables: Tables | None) -> tuple[Callable[..., Any], Callable[[Any, Any], Any]]:
+        """The generated `enter` and `leave`, or the general one where the forms are too complex for that."""
+        plan, writer = self.plan, Writer(tables)
+        if plan is None or plan.attributes is not None or plan.stored:
+            return self.enter, self.leave
         writer.namespace |= {"general_enter": self.enter, "general_leave": self.leave}
         values = [f"value{position}" for position in range(len(self.function.signature.parameters))]
         used_later = forms.keys_in(plan.result) if plan.result else set()
         if self.body is not None:
             used_later |= {key for check in plan.arguments for key in forms.keys_in(check.form)}
-        try:
+        generated: list[Callable[..., Any]] = []
+        with suppress(TooComplexError):
             checks = indented(writer.write(plan.arguments, values, used_later), 2)
             sizes = "".join(f"{local}, " for local, _, _ in writer.bound.values())
             self._origins = [(key, path, axis) for key, (_, path, axis) in writer.bound.items()]
             source = _ENTER.format(values=", ".join(values), checks=checks, sizes=sizes)
-            self.fast_enter = hidden_from_autograph(define(source, "enter", self.name, writer.namespace))
+            generated.append(define(source, "enter", self.name, writer.namespace))
             result = [Check(0, plan.result, RESULT)] if plan.result else []
             source = _LEAVE.format(sizes=sizes, checks=indented(writer.write(result, ["result"], set()), 2))
-            self.fast_leave = hidden_from_autograph(define(source, "leave", self.name, writer.namespace))
-        except TooComplexError:
-            return
+            generated.append(define(source, "leave", self.name, writer.namespace))
+        torch_support.never_compile_alone(*map(hidden_from_autograph, generated))
+        enter, leave = (*generated, *(self.enter, self.leave)[len(generated) :])
+        return enter, leave
+
+
+torch_support.never_compile_alone(Call.enter, Call.leave, Call.matcher_for, Call.flow)

@@ -7,7 +7,7 @@ from typing import Any
 
 from tftypes._checking.matcher import Matcher
 from tftypes._frameworks import torch as torch_support
-from tftypes._frameworks.tensorflow import hidden_from_autograph
+from tftypes._types.compilers import hidden_from_autograph, run_while_compiling
 
 _TRANSPARENT_MODULES = ("tftypes.", "tensorflow.python.autograph.")
 _PYTREE_PACKAGES = frozenset({"equinox", "flax", "jax", "keras", "optax", "optree", "tensorflow", "torch", "tree"})
@@ -61,7 +61,7 @@ def _caller_is_in(body: Body) -> bool:
     return code.co_filename == filename and first <= frame.f_lineno <= last
 
 
-@torch_support.run_while_compiling
+@run_while_compiling
 def _traced_caller_is_in(body: Body) -> bool:
     filename, line = torch_support.traced_caller(outside=__file__.removesuffix("callers.py"))
     return filename == body[0] and body[1] <= line <= body[2]

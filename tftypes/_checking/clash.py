@@ -24,9 +24,9 @@ class Site:
 class Clash:
     """A value that does not fit. `reason` picks the sentence in `wording`; the rest fills it in."""
 
-    def __init__(self, site: Site, reason: str, wanted: Any, axis: int | None = None, known: Any = None) -> None:
+    def __init__(self, site: Site, reason: str, wanted: Any, detail: Any = None, known: Any = None) -> None:
         self.site = site
         self.reason = reason
         self.wanted = wanted
-        self.axis = axis
+        self.detail = detail  # By reason: the axis, the sizes, the field, the rival's site or the branches' clashes.
         self.known = known

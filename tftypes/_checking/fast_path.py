@@ -11,9 +11,12 @@ from typing import Any
 from tftypes._checking.clash import Path, root
 from tftypes._checking.plan import NO_SENTINEL, Check
 from tftypes._frameworks import dtype_of, framework_of
+from tftypes._frameworks.dtypes import canonical_dtype
+from tftypes._frameworks.torch import TORCH, traced_sizes
 from tftypes._specs import forms
 from tftypes._specs import terms as shape_terms
 from tftypes._specs.terms import Axis, Computed, Named, Terms
+from tftypes._types.compilers import run_while_compiling
 from tftypes._types.machinery import remember
 
 _MAX_DTYPES_PER_CLASS = 64
@@ -40,6 +43,13 @@ def _broadcasts(shape: tuple[int, ...], target: tuple[int, ...]) -> bool:
     return True
 
 
+@run_while_compiling
+def _accepted_dtype(form: forms.TensorForm, cls: type, dtype: Any) -> str:
+    """The name of the dtype if the form takes such a tensor, and otherwise nothing."""
+    name = canonical_dtype(dtype).name
+    return name if framework_of(cls) is TORCH and issubclass(cls, form.kind) and form.dtype.accepts(name) else ""
+
+
 class Tables:
     """For each tensor form: class, then dtype object, to the function that reads the shape and to the dtype's name."""
 
@@ -62,9 +72,12 @@ class Tables:
 
 
 class Writer:
-    """Writes the statements that check values. They raise, with any exception, where they are not sure."""
+    """Writes the statements that check values. They raise, with any exception, where they are not sure.
 
-    def __init__(self, tables: Tables) -> None:
+    With no tables it writes for torch.compile, which would recompile whenever one changed.
+    """
+
+    def __init__(self, tables: Tables | None) -> None:
         self.namespace: dict[str, Any] = {"exact_quotient": _exact_quotient, "broadcasts": _broadcasts}
         self.bound: dict[str, tuple[str, Path, int | None]] = {}  # key: (local variable, path, axis)
         self._tables = tables
@@ -130,6 +143,8 @@ class Writer:
         if isinstance(form, forms.TensorForm):
             self._tensor(form, value, path)
         elif isinstance(form, forms.SizeForm):
+            if self._tables is None:
+                value = self._local(f"{self._constant(traced_sizes)}([{value}])[0] if type({value}) is int else None")
             self._require(f"type({value}) is int and {value} >= 0")
             self._axis(form.axis, value, path, None)
         elif isinstance(form, forms.ClassForm):
@@ -177,11 +192,15 @@ class Writer:
         self._records.pop()
 
     def _tensor(self, form: forms.TensorForm, value: str, path: Path) -> None:
-        readers, names = self._tables.of(form)
-        lookup = f"[type({value})][{value}.dtype]"
-        shape = f"{self._constant(readers)}{lookup}({value})"
+        if self._tables is None:
+            dtype = self._local(f"{self._constant(_accepted_dtype)}({self._constant(form)}, type({value}), {value}.dtype)")
+            self._require(dtype)
+            shape = f"{self._constant(traced_sizes)}({value}.shape)"
+        else:
+            readers, names = (f"{self._constant(table)}[type({value})][{value}.dtype]" for table in self._tables.of(form))
+            dtype, shape = names, f"{readers}({value})"
         if form.dtype.variable is not None:
-            self._bind(form.dtype.variable.key, self._local(self._constant(names) + lookup), path, None)
+            self._bind(form.dtype.variable.key, self._local(dtype), path, None)
         if form.shape and isinstance(form.shape[0], shape_terms.EitherShape):
             raise TooComplexError
         if form.shape and isinstance(form.shape[0], shape_terms.BroadcastShape):

@@ -132,7 +132,7 @@ class Matcher:
             return self._keep([reading.fit_shape(terms, site) for reading in self.readings])
         branches = [self.fork() for _ in terms[0].options]
         clashes = [branch._shape(option, site) for branch, option in zip(branches, terms[0].options, strict=True)]
-        return self._join(branches, clashes, site, str(terms[0]))
+        return self._join(branches, clashes, site, terms[0])
 
     def _union(self, form: forms.Form, options: list[forms.Form], value: Any, path: Path) -> Clash | list[Task] | None:
         fitting = [option for option in options if observe.admits(option, value)]
@@ -154,7 +154,7 @@ class Matcher:
             branch._visited = ChainMap({}, self._visited)
         return branch
 
-    def _join(self, branches: list["Matcher"], clashes: list[Clash | None], site: Site, text: str) -> Clash | None:
+    def _join(self, branches: list["Matcher"], clashes: list[Clash | None], site: Site, union: Any) -> Clash | None:
         """Go on with the distinct readings of the branches that fit. One that fails binds nothing."""
         readings: list[Sizes] = []
         for branch, clash in zip(branches, clashes, strict=True):
@@ -162,7 +162,7 @@ class Matcher:
                 if not any(reading.says_the_same(other) for other in readings):
                     readings.append(reading)
         if not readings:
-            return Clash(site, "union", (text, clashes))
+            return Clash(site, "union", union, clashes)
         self.readings = readings
         return None
 
@@ -171,7 +171,7 @@ class Matcher:
         for field in form.fields:
             child = value.get(field.name, _ABSENT) if form.by_key else getattr(value, field.name, _ABSENT)
             if child is _ABSENT and field.required:
-                return Clash(observe.any_site(path, value), "missing", (form, field.name))
+                return Clash(observe.any_site(path, value), "missing", form, field.name)
             if child is not _ABSENT and (child is not None or field.required or form.by_key):
                 child_path = root(field.label) if field.label else (path, field.name, not form.by_key)
                 tasks.append((field.form, child, child_path))

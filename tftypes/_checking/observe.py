@@ -10,6 +10,7 @@ from tftypes._frameworks import dtype_of, find_dtype, is_shape, is_size, is_tens
 from tftypes._frameworks import torch as torch_support
 from tftypes._frameworks.base import known_sizes, loaded
 from tftypes._specs import forms
+from tftypes._types.compilers import run_while_compiling
 from tftypes._types.containers import Optional
 from tftypes._types.dtype_table import kind_of
 
@@ -78,7 +79,7 @@ def tensor_site(path: Path, tensor: Any) -> Site:
     return Site(path, "tensor", shape_of(tensor), dtype_of(tensor).name)
 
 
-@torch_support.run_while_compiling
+@run_while_compiling
 def _dtype_name(dtype: Any) -> str:
     found = find_dtype(dtype)
     return found.name if found else str(dtype)

@@ -112,7 +112,7 @@ class Sizes:
         earlier, path, _ = self.known[key]
         pairs = list(zip(earlier, sizes, strict=False))
         if len(earlier) != len(sizes) or any(a is not None and b is not None and a != b for a, b in pairs):
-            return Clash(site, "run", (variadic, sizes), None, self.known)
+            return Clash(site, "run", variadic, sizes, self.known)
         if any(a is None and b is not None for a, b in pairs):
             self.known[key] = (tuple([b if a is None else a for a, b in pairs]), path, None)
         return None
@@ -172,7 +172,7 @@ class Sizes:
             if variadic.key is not None:
                 rival = None if before else self._rival_broadcast(term, shape)
                 if rival is not None:
-                    return Clash(site, "rival broadcast", (term, rival))
+                    return Clash(site, "rival broadcast", term, rival)
                 self._wait(term, shape, site, None)
         if len(shape) > len(target):
             return Clash(site, "broadcast", term, None, self.known)

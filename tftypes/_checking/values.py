@@ -3,14 +3,16 @@
 from functools import lru_cache
 from typing import Any
 
-from tftypes._checking import checks_are_on
+from tftypes._checking import check, checks_are_on
 from tftypes._checking.callers import enclosing_call
 from tftypes._checking.clash import root
 from tftypes._checking.matcher import Matcher
 from tftypes._checking.wording import mismatch
+from tftypes._frameworks import torch as torch_support
 from tftypes._specs.forms import Form
 from tftypes._specs.parser import Parser
 from tftypes._specs.trees import Context
+from tftypes._types.compilers import run_while_compiling
 from tftypes._types.errors import AnnotationError
 from tftypes._types.subscripted import written
 
@@ -19,6 +21,7 @@ __tracebackhide__ = True
 _VALUE = root("the value")
 
 
+@run_while_compiling
 def form_of(annotation: Any) -> Form:
     """The form of an annotation that stands alone."""
     try:
@@ -53,3 +56,6 @@ def check_value(value: object, annotation: Any) -> None:
     if clash is not None:
         raise mismatch(name, clash)
     matcher.readings = trial.readings
+
+
+torch_support.never_compile_alone(check, fits)

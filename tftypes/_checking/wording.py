@@ -7,6 +7,7 @@ from tftypes._checking.clash import Clash, Path, Site, root
 from tftypes._checking.observe import any_site
 from tftypes._specs.nests import step_text
 from tftypes._specs.terms import Computed, Named, OneOf, Term, Variadic, shape_text, split_at_variadic, variables_in
+from tftypes._types.compilers import run_while_compiling
 from tftypes._types.errors import MismatchError
 
 _MAX_PATH_STEPS = 12
@@ -18,14 +19,37 @@ def mismatch(caller: str, clash: Clash) -> MismatchError:
     return MismatchError(f"{caller}(): {describe_clash(clash)}")
 
 
-def describe_clash(clash: Clash) -> str:
+def describe_clash(clash: Clash, with_subject: bool = True) -> str:
     """What the value is, and what was wanted of it."""
-    if clash.reason != "union":
-        return _sentence(clash)
-    reasons = [
-        _sentence(branch) if branch.site.path != clash.site.path else _reason(branch) for branch in clash.wanted[1]
-    ]
-    return "\n  ".join([_sentence(clash), *list(dict.fromkeys(reasons))[:_MAX_BRANCHES_SHOWN]])
+    site, detail = clash.site, clash.detail
+    if clash.reason == "union":
+        detail = [describe_clash(branch, branch.site.path != site.path) for branch in detail]
+    elif clash.reason == "rival broadcast":
+        detail = (detail.path, detail.kind, _present(detail.shape), detail.dtype)
+    elif clash.reason == "run":
+        detail = _present(detail)
+    known = {key: (_present(value), path, axis) for key, (value, path, axis) in (clash.known or {}).items()}
+    place = (site.path, site.kind, _present(site.shape), site.dtype)
+    wanted = clash.wanted if isinstance(clash.wanted, tuple) else (clash.wanted,)
+    return _text(place, clash.reason, detail, known, with_subject, *wanted)
+
+
+def _present(sizes: Any) -> Any:
+    """Under torch.compile, the sizes that symbols have now."""
+    if isinstance(sizes, tuple):
+        return tuple([_present(size) for size in sizes])
+    return sizes if sizes is None or isinstance(sizes, str) else sizes.__index__()
+
+
+@run_while_compiling
+def _text(place: Any, reason: str, detail: Any, known: Any, with_subject: bool, *wanted: Any) -> str:
+    """torch.compile cannot trace the making of text, and hands over only plain data and objects that it was given."""
+    clash = Clash(Site(*place), reason, wanted if reason == "rank" else wanted[0], detail, known)
+    text = _sentence(clash) if with_subject else _reason(clash)
+    if reason == "union" and with_subject:
+        reasons = [line.partition("\n")[0] for line in dict.fromkeys(detail)]
+        return "\n  ".join([text, *reasons[:_MAX_BRANCHES_SHOWN]])
+    return text
 
 
 def describe_value(value: object) -> str:
@@ -53,7 +77,7 @@ def _sizes_text(sizes: Any) -> str:
 
 
 def _size_text(size: Any) -> str:
-    return "?" if size is None else str(size.__index__())  # Under torch.compile this gives a symbol's present size.
+    return "?" if size is None else str(size)
 
 
 def _what(site: Site) -> str:
@@ -80,17 +104,17 @@ def _reason(clash: Clash) -> str:
         dtype, path, _ = clash.known[wanted.key]
         return f"{its_dtype} is {wanted}, and {wanted} is {dtype} (from {path_text(path)})"
     if reason == "run":
-        return f"its {wanted[0]} axes are {_sizes_text(wanted[1])}, and {_facts(wanted[0], clash.known)}"
+        return f"its {wanted} axes are {_sizes_text(clash.detail)}, and {_facts(wanted, clash.known)}"
     if reason == "broadcast":
         facts = _facts(wanted, clash.known)
         return f"it must broadcast to {shape_text(wanted.target)}" + (f", where {facts}" if facts else "")
     if reason == "rival broadcast":
-        rival = f"{path_text(wanted[1].path)}, {_what(wanted[1])},"
-        return f"it and {rival} must both broadcast to {shape_text(wanted[0].target)}"
+        rival = f"{path_text(clash.detail[0])}, {_what(Site(*clash.detail))},"
+        return f"it and {rival} must both broadcast to {shape_text(wanted.target)}"
     if reason == "missing":
-        return f"it lacks {wanted[1]!r}, which {wanted[0].text} requires"
+        return f"it lacks {clash.detail!r}, which {wanted.text} requires"
     if reason == "union":
-        return f"it fits no branch of {wanted[0]}"
+        return f"it fits no branch of {wanted}"
     if reason == "negative":
         return f"{wanted.text} cannot be negative"
     return f"it must be {wanted.text}" if reason == "type" else str(wanted)
@@ -98,7 +122,7 @@ def _reason(clash: Clash) -> str:
 
 def _axis_reason(clash: Clash) -> str:
     term, known = clash.wanted, clash.known
-    subject = "it" if clash.axis is None else f"its axis {clash.axis}"
+    subject = "it" if clash.detail is None else f"its axis {clash.detail}"
     if isinstance(term, (int, OneOf)):
         return f"{subject} must be {' or '.join([str(size) for size in getattr(term, 'sizes', [term])])}"
     facts = _facts(term, known)

@@ -10,19 +10,21 @@ from tftypes._checking import callers, streams
 from tftypes._checking.call import Call
 from tftypes._checking.codegen import define
 from tftypes._frameworks import torch as torch_support
-from tftypes._frameworks.tensorflow import hidden_from_autograph
+from tftypes._types.compilers import hidden_from_autograph
 
 # `$` marks our own names, which must not meet the user's parameters. AutoGraph rewrites the wrapper and through it
-# the function, so the wrapper stays short. torch.compile traces the general checker, which needs no warm tables.
+# the function, so the wrapper stays short.
 _PLAIN = """\
 def checked_function({parameters}):
     if $torch.is_compiling():
-        return $call.leave($call.enter({values}), $function({arguments}))
+        $sizes = $call.traced_enter({values})
+        $result = $function({arguments})
+        return $call.traced_leave($sizes, $result)
     return $call.fast_leave($call.fast_enter({values}), $function({arguments}))
 """
 _SHARING_SIZES = """\
 def checked_function({parameters}):
-    $enter = $call.enter if $torch.is_compiling() else $call.fast_enter
+    $enter = $call.traced_enter if $torch.is_compiling() else $call.fast_enter
     $sizes = $call.matcher_for($enter({values}))
     $callers.push($call.name, $call.body, $sizes)
     try:
@@ -80,7 +82,7 @@ def wrap(function: Callable[..., Any], call: Call) -> FunctionType:
     else:
         # Another decorator stands between, and may take other arguments than the function that it names.
         namespace["binder"] = _Binder(_define(_BINDER, signature, call.name, {}), call)
-        for enter in ("$call.enter(", "$call.fast_enter(", "$enter("):
+        for enter in ("$call.enter(", "$call.fast_enter(", "$call.traced_enter(", "$enter("):
             template = template.replace(enter + "{values})", "$binder.enter(args, kwargs)")
         wrapper = _define(template, inspect.signature(lambda *args, **kwargs: None), call.name, namespace)
     updated = functools.WRAPPER_UPDATES if isinstance(function, FunctionType) else ()
@@ -151,4 +153,4 @@ class _Binder:
                     "the arguments do not match its parameters; put @checked beneath other decorators"
                 )
             return None
-        return (self._call.enter if torch_support.is_compiling() else self._call.fast_enter)(*values)
+        return (self._call.traced_enter if torch_support.is_compiling() else self._call.fast_enter)(*values)

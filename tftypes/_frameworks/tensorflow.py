@@ -1,18 +1,9 @@
 """TensorFlow's and Keras's tensors, variables and dtypes."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from tftypes._frameworks.base import Framework, ShapeReader, Sizes, known_sizes, loaded
 from tftypes._types.dtype_table import ConcreteDType, concrete
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def hidden_from_autograph(function: _Function) -> _Function:
-    """Have AutoGraph call the function as it is. Rewriting it, and all that it calls, would take seconds."""
-    function.autograph_info__ = None  # type: ignore[attr-defined]
-    return function
 
 
 class TensorFlow(Framework):

@@ -36,11 +36,13 @@ def framework_of(cls: type) -> Framework:
 
 def is_tensor(value: object) -> TypeIs[Tensor]:
     """Whether the value is a dense tensor of any framework. The same as `isinstance(value, Tensor)`."""
+    return isinstance(value, Tensor)
+
+
+def judge_tensor(value: object) -> bool:
+    """What `isinstance(value, Tensor)` asks when its cache has no answer."""
     cls = type(value)
-    try:
-        return TENSOR_VERDICTS[cls]
-    except (KeyError, TypeError):
-        verdict = _verdict_for_class(cls)
+    verdict = _verdict_for_class(cls)
     if verdict is not None:
         remember(TENSOR_VERDICTS, cls, verdict)
         return verdict

@@ -3,28 +3,32 @@
 import sys
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
+from weakref import WeakSet
 
 from tftypes._frameworks.base import Framework, ShapeReader, Sizes, known_sizes, loaded
+from tftypes._types.compilers import run_while_compiling
 from tftypes._types.dtype_table import ConcreteDType, concrete
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Every checked call asks this, so it is torch's own function once torch is loaded, and until then one that gives False.
 is_compiling: Callable[[], bool] = bool
-
-
-def run_while_compiling(function: _Function) -> _Function:
-    """Have `torch.compile` call the function and keep its result, as `torch.compiler.assume_constant_result` does."""
-    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
-    return function
+_not_compiled_alone: WeakSet[Callable[..., Any]] = WeakSet()
 
 
 @run_while_compiling
 def watch_compiler() -> None:
-    """Connect `is_compiling`, if torch has been imported by now."""
+    """Connect `is_compiling` and apply `never_compile_alone`, if torch has been imported by now."""
     global is_compiling
     is_compiling = loaded("torch.compiler", "is_dynamo_compiling") or bool
+    while _not_compiled_alone and (frames := loaded("torch._C._dynamo", "eval_frame")):
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(_not_compiled_alone.pop().__code__, frames._FrameExecStrategy(skip, skip))
+
+
+def never_compile_alone(*functions: Callable[..., Any]) -> None:
+    """After a graph break, torch compiles each function that it meets. It should just run these, and their callees."""
+    _not_compiled_alone.update(functions)
+    watch_compiler()
 
 
 def traced_sizes(shape: Any) -> Sizes:

@@ -4,6 +4,7 @@ from abc import ABCMeta
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Protocol
 
+from tftypes._types.compilers import run_while_compiling
 from tftypes._types.errors import AnnotationError
 from tftypes._types.hooks import hook
 from tftypes._types.subscripted import Subscripted, written
@@ -122,6 +123,8 @@ class Type(metaclass=Vocabulary):
         """The origin and parameters that `cls[parameters]` is shorthand for."""
         return cls, parameters
 
+    @classmethod
+    @run_while_compiling
     def __class_getitem__(cls, parameters: Any) -> Any:
         if not is_ours(cls) and issubclass(cls, Generic):  # type: ignore[arg-type]
             return vars(Generic)["__class_getitem__"].__get__(None, cls)(parameters)

@@ -3,6 +3,7 @@
 from types import GenericAlias, NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, Union, Unpack, get_args, get_origin
 
+from tftypes._types.compilers import run_while_compiling
 from tftypes._types.hooks import hook
 
 
@@ -11,6 +12,7 @@ class Subscripted(GenericAlias):
 
     __slots__ = ()
 
+    @run_while_compiling
     def __getitem__(self, arguments: Any) -> "Subscripted":
         substituted = super().__getitem__(arguments)
         return Subscripted(_origin(self), substituted.__args__)
