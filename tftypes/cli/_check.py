@@ -69,12 +69,12 @@ def _stubs() -> Path:
 def _run_mypy(words: list[str], *, as_json: bool) -> int:
     """mypy takes plugins from its configuration file only, so we let it read that, add ours, and start the build."""
     require("check", "checking with mypy")
-    from mypy import main, util
+    from mypy import defaults, main, util
     from mypy.fscache import FileSystemCache
 
     started, files = time.time(), FileSystemCache()
-    sys.setrecursionlimit(main.RECURSION_LIMIT)
-    words = ["--output=json", *words] if as_json else words
+    sys.setrecursionlimit(defaults.RECURSION_LIMIT)
+    words = [*words, "--output=json", "--no-pretty"] if as_json else words
     sources, options = _mypy_options(words, files)
     if options.config_file is None:
         sources, options = _mypy_options([*_MYPY_DEFAULTS, *words], files)
@@ -88,9 +88,9 @@ def _run_mypy(words: list[str], *, as_json: bool) -> int:
 
     _, messages, blocked = main.run_build(sources, options, files, started, sys.stdout, sys.stderr)
 
-    if options.output == "json" and not blocked:
-        return int(any(json.loads(message)["severity"] == "error" for message in messages))
     errors, _, faulty_files = util.count_stats(messages)
+    if options.output == "json":
+        errors = sum('"severity": "error"' in message for message in messages)
     if options.error_summary and not options.output:
         formatter = util.FancyFormatter(sys.stdout, sys.stderr, options.hide_error_codes)
         colour = options.color_output
@@ -132,7 +132,7 @@ def _run_pytype(words: list[str], *, as_json: bool) -> int:
         raise Error("pytype stopped before it had checked every file")
     if not as_json:
         print(f"Found {len(findings)} error{'s' * (len(findings) > 1)}" if findings else _last_line(output))
-    return int(bool(findings))
+    return 2 if any(finding[5] == "python-compiler-error" for finding in findings) else int(bool(findings))
 
 
 def _pytype_flags(words: list[str]) -> list[str]:
@@ -155,7 +155,8 @@ def _pytype_flags(words: list[str]) -> list[str]:
     inputs = settings.get("inputs", set()) - settings.get("exclude", set())
     if not inputs:
         raise Error("there are no Python files to check")
-    folders = [str(_stubs()), *(settings.get("pythonpath") or environment.compute_pythonpath(inputs))]
+    # pytype fails on an input that is in none of the folders, so their own come last.
+    folders = [str(_stubs()), *(settings.get("pythonpath") or ()), *environment.compute_pythonpath(inputs)]
     # pytype reports a type variable that is used once, which is what Size[N] and Add[N, M] leave it with.
     disabled = [*(settings.get("disable") or ()), "invalid-annotation"]
     flags = [f"--pythonpath={os.pathsep.join(folders)}", f"--disable={','.join(disabled)}"]

@@ -96,7 +96,9 @@ class DTypeOf(_Overlaps, Protocol[_A_co, _B_co]):
 
     if TYPE_CHECKING_WITH_PYREFLY:
         if not MYPY:
-            def __reduce__(self) -> str | tuple[_Named[_B_co], ...]: ...  # PHANTOM
+            # PHANTOM, on a member that ConcreteDType leaves free.
+            def __reduce_ex__(self, protocol: SupportsIndex, /) -> str | tuple[_Named[_B_co], ...]: ...
+
     else:
         @property
         def __class__(self) -> type[_DTypeObject[_A_co, _B_co]]: ...  # ONE-OF

@@ -1,0 +1,61 @@
+"""The false errors of docs/static-checking.md that no other file has, and what that page says to write instead."""
+
+from collections import deque
+from typing import Any
+from typing import Literal as L
+
+import numpy as np
+import numpy.typing as npt
+import torch
+
+import tftypes.torch
+from tftypes import Dynamic, Shape, Tensor, TensorLike
+from tftypes import Float32 as F
+from tftypes.axes import N
+from tftypes.numpy import Array
+
+
+def three(x: Tensor[F, Shape[L[3]]]) -> None: ...
+def matrix(x: Tensor[F, Shape[L[3], L[3]]]) -> None: ...
+def own(x: Array[F]) -> None: ...
+def like(x: TensorLike) -> None: ...
+def unique(x: Tensor[F]) -> Tensor[F, Shape[N]]:
+    raise NotImplementedError
+
+
+def distinct(x: Tensor[F]) -> Tensor[F, Shape[Dynamic]]:
+    raise NotImplementedError
+
+
+class Exported:
+    shape = (3,)
+    dtype: Any
+
+    def __dlpack__(self) -> Any: ...
+
+
+class Declared(Tensor):
+    def __dlpack__(self) -> Any: ...
+
+
+def neutral(x: Tensor[F, Shape[L[3]]], n: npt.NDArray[Any], words: npt.NDArray[np.str_], d: deque[float]) -> None:
+    three(x * 2), (-x + 1).shape  # ok number on the right
+    y = unique(x)  # ok variable only in the result
+    z = distinct(x)  # ok Dynamic in the result
+    three(np.round(n))  # ok guessed dtype
+    own(np.round(n))  # ok guessed dtype as an Array
+    like(np.float32(1)), like(words)  # ok scalar and strings as TensorLike
+    like(d)  # ok deque
+    like(list(d))  # ok list of a deque
+    three(Exported())  # ok no __array__
+    three(Declared())  # ok subclass with no __array__
+    matrix(x)  # err vector as matrix
+
+
+def bound(
+    x: tftypes.torch.Tensor[F, Shape[L[2], L[3]]], w: tftypes.torch.Tensor[F, Shape[L[3], L[4]]]
+) -> tftypes.torch.Tensor[F, Shape[L[2], L[4]]]:
+    rows: list[torch.Tensor] = [x, x]
+    torch.stack(rows)  # ok annotated list
+    x = x @ w
+    return x  # ok reassigned parameter
