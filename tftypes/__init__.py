@@ -80,19 +80,26 @@ _hooks.connect(
     is_bound_tensor_class="tftypes._frameworks:is_bound_tensor_class",
     is_shape="tftypes._frameworks:is_shape",
     is_tensor="tftypes._frameworks.tensors:judge_tensor",
+    is_tensor_like="tftypes._conversion.routes:is_tensor_like",
+    is_tensor_like_class="tftypes._conversion.routes:is_tensor_like_class",
     is_tensor_class="tftypes._frameworks:is_tensor_class",
     recognise_dtype="tftypes._frameworks:recognise_dtype",
 )
 
 # Annotating a function should not pay for the rest, so these load on first use.
 if TYPE_CHECKING:
+    from tftypes._conversion.convert import convert_to_tensor
+    from tftypes._conversion.registry import register_conversion, unregister_conversion
     from tftypes._frameworks import as_dtype, is_tensor
     from tftypes._specs.shape import TensorShape
     from tftypes._specs.tensor_spec import TensorSpec
 else:
     _LAZY = {
         "as_dtype": "_frameworks",
+        "convert_to_tensor": "_conversion.convert",
         "is_tensor": "_frameworks",
+        "register_conversion": "_conversion.registry",
+        "unregister_conversion": "_conversion.registry",
         "TensorShape": "_specs.shape",
         "TensorSpec": "_specs.tensor_spec",
     }
@@ -186,6 +193,9 @@ __all__ = [
     "as_dtype",
     "check",
     "checked",
+    "convert_to_tensor",
     "is_tensor",
+    "register_conversion",
     "reveal_shape",
+    "unregister_conversion",
 ]

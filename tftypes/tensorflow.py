@@ -1,5 +1,56 @@
 """Types for code that uses TensorFlow alone. Importing this module does not import the framework."""
 
-from tftypes._types.tensorflow import Tensor, Variable
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-__all__ = ["Tensor", "Variable"]
+from tftypes._types.dtypes import DType, DTypeLike
+from tftypes._types.tensorflow import Tensor, Variable
+from tftypes._types.tensors import TensorLike
+
+if TYPE_CHECKING:
+    from tftypes._types._workarounds.core import _Nothing
+
+__all__ = ["Tensor", "Variable", "convert_to_tensor", "share_conversions"]
+
+_D = TypeVar("_D", bound=DType)
+_S = TypeVar("_S")
+
+
+@overload
+def convert_to_tensor(
+    value: TensorLike[_D, _S], dtype: None = None, *, dtype_hint: None = None, name: str | None = None
+) -> Tensor[_D, _S]: ...
+@overload
+def convert_to_tensor(
+    value: TensorLike[Any, _S],
+    dtype: "type[_D] | _Nothing",
+    *,
+    dtype_hint: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor[_D, _S]: ...
+@overload
+def convert_to_tensor(
+    value: TensorLike[Any, _S],
+    dtype: DTypeLike | None = None,
+    *,
+    dtype_hint: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor[Any, _S]: ...
+def convert_to_tensor(value: Any, dtype: Any = None, *, dtype_hint: Any = None, name: str | None = None) -> Any:
+    """`tftypes.convert_to_tensor`, but the result is always a TensorFlow tensor.
+
+    It shares memory with the value where TensorFlow can. A variable is read. A sequence of TensorFlow's tensors is
+    stacked, and keeps its gradients.
+    """
+    from tftypes._conversion.convert import convert
+
+    return convert(value, dtype, dtype_hint, name, "tensorflow")
+
+
+def share_conversions() -> None:
+    """Let TensorFlow's own ops, such as `tf.add`, take every class given to `register_conversion`, earlier or later.
+
+    This imports TensorFlow. Calling it again does nothing.
+    """
+    from tftypes._conversion import sharing
+
+    sharing.share_conversions()

@@ -1,5 +1,45 @@
 """Types for code that uses torch alone. Importing this module does not import the framework."""
 
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from tftypes._types.dtypes import DType, DTypeLike
+from tftypes._types.tensors import TensorLike
 from tftypes._types.torch import Tensor
 
-__all__ = ["Tensor"]
+if TYPE_CHECKING:
+    from tftypes._types._workarounds.core import _Nothing
+
+__all__ = ["Tensor", "convert_to_tensor"]
+
+_D = TypeVar("_D", bound=DType)
+_S = TypeVar("_S")
+
+
+@overload
+def convert_to_tensor(
+    value: TensorLike[_D, _S], dtype: None = None, *, dtype_hint: None = None, name: str | None = None
+) -> Tensor[_D, _S]: ...
+@overload
+def convert_to_tensor(
+    value: TensorLike[Any, _S],
+    dtype: "type[_D] | _Nothing",
+    *,
+    dtype_hint: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor[_D, _S]: ...
+@overload
+def convert_to_tensor(
+    value: TensorLike[Any, _S],
+    dtype: DTypeLike | None = None,
+    *,
+    dtype_hint: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor[Any, _S]: ...
+def convert_to_tensor(value: Any, dtype: Any = None, *, dtype_hint: Any = None, name: str | None = None) -> Any:
+    """`tftypes.convert_to_tensor`, but the result is always a torch tensor.
+
+    It shares memory with the value where torch can. A sequence of torch tensors is stacked, and keeps its gradients.
+    """
+    from tftypes._conversion.convert import convert
+
+    return convert(value, dtype, dtype_hint, name, "torch")

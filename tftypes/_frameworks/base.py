@@ -40,6 +40,63 @@ class Framework:
         """The quickest way to what `shape` gives, for a class whose sizes are plain and whose dtypes are hashable."""
         return None
 
+    def is_traced(self, tensor: Any) -> bool:
+        """Whether the tensor stands for values that will exist only when a traced program runs."""
+        return False
+
+    def tracks_gradient(self, tensor: Any) -> bool:
+        """Whether the tensor itself says that gradients flow through it."""
+        return False
+
+    def can_leave(self, tensor: Any) -> bool:
+        """Whether another framework can have the tensor's values with nothing lost."""
+        return not (self.is_traced(tensor) or self.tracks_gradient(tensor))
+
+    def can_lend(self, tensor: Any) -> bool:
+        """Whether DLPack can hand over the tensor's memory as it is."""
+        return hasattr(type(tensor), "__dlpack__") and self.can_leave(tensor)
+
+    def to_numpy(self, tensor: Any) -> Any:
+        """A numpy array of the tensor's values, in the same memory where that can be."""
+        numpy = import_numpy()
+        return numpy.asarray(tensor) if hasattr(tensor, "__array__") else numpy.from_dlpack(tensor)
+
+    def stored_dtype(self, dtype: ConcreteDType, *, exactly: bool) -> ConcreteDType:
+        """The dtype in which this framework keeps such values. With `exactly`, it raises rather than give another."""
+        return dtype
+
+    def own(self, tensor: Any, name: str | None) -> Any:
+        """What converting one of this framework's own tensors gives."""
+        return tensor
+
+    def from_numpy(self, array: Any, name: str | None) -> Any:
+        """This framework's tensor of the same dtype, in the same memory where that can be."""
+        raise NotImplementedError
+
+    def from_dlpack(self, tensor: Any) -> Any:
+        """This framework's view of another's tensor. Raises where the two cannot share it."""
+        raise NotImplementedError
+
+    def stack(self, tensors: list[Any], name: str | None) -> Any:
+        """This framework's tensors, of one dtype and shape, joined along a new first axis."""
+        raise NotImplementedError
+
+
+def imported(module: str) -> Any:
+    """A framework that has been asked for by name. An import statement would make every user's mypy read it."""
+    if module not in sys.modules or getattr(sys.modules[module].__spec__, "_initializing", False):
+        __import__(module)
+    return sys.modules[module]
+
+
+def import_numpy() -> Any:
+    """numpy, for a conversion that cannot do without it."""
+    if "numpy" not in sys.modules:
+        from tftypes._extras import require
+
+        require("numpy", "converting this value to a tensor")
+    return imported("numpy")
+
 
 def loaded(module: str, attribute: str) -> Any:
     """A class of a module that is already imported. Otherwise an empty tuple, which nothing is an instance of."""

@@ -4,8 +4,9 @@ import sys
 from operator import attrgetter
 from typing import Any
 
-from tftypes._frameworks.base import Framework, ShapeReader, loaded
+from tftypes._frameworks.base import Framework, ShapeReader, import_numpy, imported, loaded
 from tftypes._types.dtype_table import BY_NAME, ConcreteDType, concrete
+from tftypes._types.errors import ConversionError
 
 _TEXT_KINDS = "SUTO"  # Bytes, str, StringDType, and the objects that TensorFlow's strings become.
 
@@ -39,6 +40,56 @@ class Numpy(Framework):
 
     def shape_reader(self, cls: type) -> ShapeReader | None:
         return attrgetter("shape")
+
+    def native_dtype(self, dtype: ConcreteDType) -> Any:
+        """numpy's dtype for one of ours. Strings are objects, and quantised integers are as TensorFlow spells them."""
+        numpy, name = import_numpy(), dtype.name
+        if name == "string":
+            return numpy.dtype(object)
+        if name.startswith(("qint", "quint")):
+            return numpy.dtype([(name, name[1:])])
+        if name not in numpy.sctypeDict and dtype.kind != "other":
+            _import_ml_dtypes(name)
+        try:
+            return numpy.dtype(name)
+        except TypeError:
+            raise ConversionError(f"numpy has no dtype {name}") from None
+
+    def to_numpy(self, tensor: Any) -> Any:
+        if isinstance(tensor, loaded("numpy.ma", "MaskedArray")) and sys.modules["numpy.ma"].is_masked(tensor):
+            raise ValueError("some elements are masked; fill them first")
+        return super().to_numpy(tensor)
+
+    def from_numpy(self, array: Any, name: str | None) -> Any:
+        return array
+
+    def stack(self, tensors: list[Any], name: str | None) -> Any:
+        if tensors[0].dtype.kind in _TEXT_KINDS:
+            tensors = [text_as_bytes(tensor) for tensor in tensors]
+        return import_numpy().stack(tensors)
+
+
+def text_as_bytes(array: Any) -> Any:
+    """An array of any of numpy's string dtypes, as an array of bytes objects in UTF-8."""
+    items = [item.encode() if isinstance(item, str) else item for item in array.ravel().tolist()]
+    return import_numpy().fromiter(items, object, len(items)).reshape(array.shape)
+
+
+def in_native_order(array: Any) -> Any:
+    """The array, or a copy of it if its bytes are in the order of another machine."""
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def _import_ml_dtypes(name: str) -> None:
+    """Importing it teaches numpy the names of the narrow dtypes."""
+    if "ml_dtypes" not in sys.modules:
+        try:
+            imported("ml_dtypes")
+        except ModuleNotFoundError:
+            from tftypes._extras import MissingExtraError
+
+            message = f"a numpy array of {name} needs ml_dtypes: install the extra tftypes[files]"
+            raise MissingExtraError(message, name="ml_dtypes") from None
 
 
 NUMPY = Numpy()

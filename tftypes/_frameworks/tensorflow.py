@@ -1,9 +1,18 @@
 """TensorFlow's and Keras's tensors, variables and dtypes."""
 
+import sys
+from contextlib import suppress
 from typing import Any
 
-from tftypes._frameworks.base import Framework, ShapeReader, Sizes, known_sizes, loaded
+from tftypes._frameworks.base import Framework, ShapeReader, Sizes, import_numpy, imported, known_sizes, loaded
+from tftypes._frameworks.numpy import in_native_order, text_as_bytes
 from tftypes._types.dtype_table import ConcreteDType, concrete
+
+_ALIGNMENT = 64
+_IN_DLPACK = frozenset(
+    [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+    + ["bool", "bfloat16", "float16", "float32", "float64", "complex64", "complex128"]
+)
 
 
 class TensorFlow(Framework):
@@ -35,6 +44,65 @@ class TensorFlow(Framework):
             return None
         is_eager = issubclass(cls, loaded("tensorflow", "Tensor")) and hasattr(cls, "numpy")
         return getattr(cls, "_shape_tuple", _listed_shape) if is_eager else _listed_shape
+
+    def native_dtype(self, dtype: ConcreteDType) -> Any:
+        """TensorFlow's dtype for one of ours."""
+        return imported("tensorflow").as_dtype(dtype.name)
+
+    def is_traced(self, tensor: Any) -> bool:
+        if isinstance(tensor, loaded("keras", "KerasTensor")):
+            return True
+        tf = sys.modules.get("tensorflow")
+        if tf is None:  # A variable of Keras on another back end.
+            return False
+        return bool(tf.is_symbolic_tensor(tensor) if isinstance(tensor, tf.Tensor) else not tf.executing_eagerly())
+
+    def can_lend(self, tensor: Any) -> bool:
+        return super().can_lend(tensor) and tensor.dtype.name in _IN_DLPACK
+
+    def to_numpy(self, tensor: Any) -> Any:
+        numpy = import_numpy()
+        if isinstance(tensor, loaded("tensorflow", "Variable")):
+            tensor = self.own(tensor, None)
+        if self.can_lend(tensor) and tensor.dtype.name != "bfloat16" and "CPU" in tensor.device:
+            # `tensor.numpy()` would copy. This view is read-only, as TensorFlow's tensors are.
+            return numpy.asarray(memoryview(tensor).toreadonly())
+        array = tensor.numpy()
+        return numpy.asarray(array, object if isinstance(array, bytes) else None)
+
+    def own(self, tensor: Any, name: str | None) -> Any:
+        if isinstance(tensor, (loaded("tensorflow", "Tensor"), loaded("keras", "KerasTensor"))):
+            return tensor
+        return imported("tensorflow").convert_to_tensor(tensor, name=name)
+
+    def from_numpy(self, array: Any, name: str | None) -> Any:
+        array = text_as_bytes(array) if array.dtype.kind in "UT" else in_native_order(array)
+        if array.flags.c_contiguous and array.flags.writeable and array.dtype.isbuiltin != 2:
+            with suppress(BufferError):
+                return _view(array, array.ctypes.data)
+        return imported("tensorflow").constant(array, name=name or "Const")
+
+    def from_dlpack(self, tensor: Any) -> Any:
+        if not isinstance(tensor, loaded("torch", "Tensor")):
+            return _view(tensor, tensor.unsafe_buffer_pointer())
+        if not tensor.is_contiguous():
+            raise BufferError("TensorFlow has no strides")
+        return _view(tensor, tensor.data_ptr())
+
+    def stack(self, tensors: list[Any], name: str | None) -> Any:
+        if any(isinstance(tensor, loaded("keras", "KerasTensor")) for tensor in tensors):
+            return sys.modules["keras"].ops.stack(tensors)
+        return imported("tensorflow").stack(tensors, name=name or "stack")
+
+
+def _view(tensor: Any, address: int) -> Any:
+    """An eager tensor in another framework's contiguous memory."""
+    tf = imported("tensorflow")
+    # It would accept memory at any address, and then abort the process in the first kernel to read it.
+    is_usable = address and address % _ALIGNMENT == 0 and str(tensor.dtype).removeprefix("torch.") in _IN_DLPACK
+    if not (is_usable and tf.executing_eagerly()):
+        raise BufferError("TensorFlow cannot use this memory as it is")
+    return tf.experimental.dlpack.from_dlpack(tensor.__dlpack__())
 
 
 def _listed_shape(tensor: Any) -> Sizes:

@@ -6,7 +6,8 @@ from operator import attrgetter
 from typing import Any
 from weakref import WeakSet
 
-from tftypes._frameworks.base import Framework, ShapeReader, Sizes, known_sizes, loaded
+from tftypes._frameworks.base import Framework, ShapeReader, Sizes, imported, known_sizes, loaded
+from tftypes._frameworks.numpy import NUMPY, in_native_order
 from tftypes._types.compilers import run_while_compiling
 from tftypes._types.dtype_table import ConcreteDType, concrete
 
@@ -65,6 +66,58 @@ class Torch(Framework):
         # Subclasses include the fake tensors of torch.export, where comparing a size would fix it.
         is_plain = cls in (sys.modules["torch"].Tensor, loaded("torch.nn", "Parameter"))
         return attrgetter("shape") if is_plain else None
+
+    def is_traced(self, tensor: Any) -> bool:
+        tracers = (
+            loaded("torch._subclasses.fake_tensor", "FakeTensor"),
+            loaded("torch._subclasses.functional_tensor", "FunctionalTensor"),
+        )
+        # The last test finds the tensors inside torch.vmap and torch.func.grad, whose class is the ordinary one.
+        return is_compiling() or isinstance(tensor, tracers) or _is_transformed(tensor)
+
+    def tracks_gradient(self, tensor: Any) -> bool:
+        return bool(tensor.requires_grad and sys.modules["torch"].is_grad_enabled())
+
+    def can_lend(self, tensor: Any) -> bool:
+        return super().can_lend(tensor) and not (tensor.is_neg() or tensor.is_conj())  # DLPack has no such flags.
+
+    def to_numpy(self, tensor: Any) -> Any:
+        dtype = self.dtype(tensor.dtype)
+        if dtype is None or not dtype.name.startswith(_NOT_IN_NUMPY):
+            return tensor.numpy(force=True)
+        bits = tensor.detach().view(getattr(sys.modules["torch"], f"int{8 * dtype.itemsize}"))
+        return bits.numpy(force=True).view(NUMPY.native_dtype(dtype))
+
+    def from_numpy(self, array: Any, name: str | None) -> Any:
+        torch = imported("torch")
+        array = in_native_order(array)
+        # torch has no read-only tensors, and counts strides in whole elements, forward.
+        if not array.flags.writeable or any(step < 0 or step % (array.itemsize or 1) for step in array.strides):
+            array = array.copy()
+        if array.dtype.isbuiltin == 2 and array.dtype.name.startswith(_NOT_IN_NUMPY):
+            if not hasattr(torch, array.dtype.name):
+                raise TypeError("it has no such dtype")
+            return torch.from_numpy(array.view(f"int{8 * array.itemsize}")).view(getattr(torch, array.dtype.name))
+        if array.dtype.kind not in "biufc":
+            raise TypeError("it has no such dtype")
+        return torch.from_numpy(array.view(array.dtype.name))  # The view turns np.ulonglong into the uint64 it knows.
+
+    def from_dlpack(self, tensor: Any) -> Any:
+        return imported("torch").from_dlpack(tensor)
+
+    def stack(self, tensors: list[Any], name: str | None) -> Any:
+        torch = imported("torch")
+        # Scalars in the sequence were built on the CPU.
+        device = next((tensor.device for tensor in tensors if not tensor.is_cpu), None)
+        return torch.stack([tensor.to(device) if device and tensor.is_cpu else tensor for tensor in tensors])
+
+
+_NOT_IN_NUMPY = ("bfloat16", "float8")
+
+
+def _is_transformed(tensor: Any) -> bool:
+    test = loaded("torch._C._functorch", "is_functorch_wrapped_tensor")
+    return bool(test and test(tensor))
 
 
 TORCH = Torch()

@@ -1,0 +1,107 @@
+"""What a `TensorLike` argument would become, worked out without building it."""
+
+from typing import Any
+
+from tftypes._checking.clash import Clash, Path, Site
+from tftypes._checking.observe import Described
+from tftypes._conversion.casts import check_kinds, check_ranges, natural_dtype
+from tftypes._conversion.convert import has_own_conversion
+from tftypes._conversion.refusal import RefusalError
+from tftypes._conversion.survey import Survey, Whole
+from tftypes._frameworks import dtype_of, is_tensor
+from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks.base import loaded
+from tftypes._specs.dtype_rule import DTypeRule
+from tftypes._specs.forms import TensorForm
+from tftypes._types.dtype_table import BY_NAME, ConcreteDType, concrete
+
+# Between them these hold all that a family can, the usual choice first.
+_FAMILY_MEMBERS = ("int32", "int64", "uint32", "uint64", "float32", "float64", "complex128")
+
+
+class Adaptable(Described):
+    """A value with no dtype of its own, such as `0.5`. It takes that of a dtype variable, and does not set it."""
+
+    def __init__(self, dtype: str, value: Any, survey: Survey) -> None:
+        super().__init__(dtype, survey.root.shape)
+        self._value = value
+        self._survey = survey
+
+    def converts_to(self, dtype: str) -> bool:
+        """Whether the value converts to the dtype of that name."""
+        try:
+            _check(self._value, self._survey, concrete(dtype))
+        except RefusalError:
+            return False
+        return True
+
+
+def describe_conversion(form: TensorForm, value: Any, path: Path) -> Any:
+    """A tensor or a `Described` for what the value converts to under the form's dtype, or else a `Clash`."""
+    if torch_support.is_compiling():
+        return _describe_traced(form.dtype, value, path)
+    if is_tensor(value) and form.dtype.accepts(dtype_of(value).name) and not _is_adaptable_tensor(form.dtype, value):
+        return value
+    try:
+        return _describe(form.dtype, value)
+    except RefusalError as refusal:
+        for position in refusal.index:
+            path = (path, position, False)
+        return Clash(Site(path, refusal.what), "other", refusal.why)
+
+
+def _is_adaptable_tensor(rule: DTypeRule, tensor: Any) -> bool:
+    is_scalar = isinstance(tensor, loaded("numpy", "generic"))
+    return rule.variable is not None if is_scalar else has_own_conversion(type(tensor))
+
+
+def _candidates(rule: DTypeRule) -> list[str]:
+    members = [name for name in _FAMILY_MEMBERS if rule.accepts(name)]
+    named = [name for name in BY_NAME if rule.patterns and rule.accepts(name)]
+    return list(dict.fromkeys([*members, *sorted(rule.names), *named]))
+
+
+def _describe(rule: DTypeRule, value: Any) -> Described:
+    only = concrete(rule.only_name) if rule.only_name else None
+    survey = Survey(value, only)
+    if only is not None:
+        check_kinds(survey, only)
+        check_ranges(survey, only)
+        return Described(only.name, survey.root.shape)
+    dtype = _choose(rule, value, survey)
+    if any(isinstance(leaf, Whole) for leaf in survey.leaves) and not survey.called_converter:
+        return Described(dtype, survey.root.shape)
+    return Adaptable(dtype, value, survey)
+
+
+def _choose(rule: DTypeRule, value: Any, survey: Survey) -> str:
+    """A dtype in the rule that the value converts to, if possible the one that it has by nature."""
+    refusal = None
+    try:
+        natural = natural_dtype(survey)
+        check_kinds(survey, natural)
+        check_ranges(survey, natural)
+        if rule.accepts(natural.name):
+            return natural.name
+    except RefusalError as error:
+        refusal = error
+    for name in _candidates(rule):
+        try:
+            _check(value, survey, concrete(name))
+        except RefusalError:
+            continue
+        return name
+    if refusal is not None:
+        raise refusal
+    return natural.name  # The matcher words this.
+
+
+def _check(value: Any, survey: Survey, dtype: ConcreteDType) -> None:
+    if survey.called_converter:  # It may give something else when it is asked for this dtype.
+        survey = Survey(value, dtype)
+    check_kinds(survey, dtype)
+    check_ranges(survey, dtype)
+
+
+def _describe_traced(rule: DTypeRule, value: Any, path: Path) -> Any:
+    return value

@@ -1,0 +1,54 @@
+"""Which numbers each dtype can hold. Plain Python, so that checks need no numpy."""
+
+from math import inf
+from typing import Any
+
+from tftypes._types.dtype_table import ConcreteDType
+
+INTEGER_RANGES = {
+    f"{quantised}{sign}int{bits}": (0, 2**bits - 1) if sign else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+    for quantised, widths in (("", (2, 4, 8, 16, 32, 64)), ("q", (8, 16, 32)))
+    for sign in ("", "u")
+    for bits in widths
+}
+
+# Narrow floats are reached through float32, whose own rounding can carry a number up to the limit.
+_MARGIN = 1 - 2**-23
+
+# The magnitude from which a number no longer rounds to a finite value: the largest one, plus half a step.
+_OVERFLOWS_FROM: dict[str, float] = {
+    "float8_e4m3b11fnuz": 31 * _MARGIN,
+    "float8_e4m3fnuz": 248 * _MARGIN,
+    "float8_e4m3fn": 464 * _MARGIN,
+    "float8_e5m2": 61440 * _MARGIN,
+    "float8_e5m2fnuz": 61440 * _MARGIN,
+    "float16": 65520.0,
+    "bfloat16": (2.0**128 - 2.0**119) * _MARGIN,
+    "float32": 2.0**128 - 2.0**103,
+    "complex64": 2.0**128 - 2.0**103,
+    **dict.fromkeys(("float64", "complex128", "float128", "complex256"), 2**1024 - 2**970),
+}
+_WITHOUT_INFINITY = ("fn", "fnuz")
+
+NUMERIC = frozenset(INTEGER_RANGES.keys() | _OVERFLOWS_FROM.keys())
+"""The names of the dtypes that numbers can be converted to."""
+
+
+def fits(number: Any, dtype: ConcreteDType) -> bool:
+    """Whether a Python number becomes one of the dtype with nothing worse than rounding."""
+    if dtype.name in INTEGER_RANGES:
+        lowest, highest = INTEGER_RANGES[dtype.name]
+        return bool(lowest <= number <= highest)
+    if isinstance(number, complex):
+        return fits(number.real, dtype) and fits(number.imag, dtype)
+    if abs(number) == inf:
+        return not dtype.name.endswith(_WITHOUT_INFINITY)
+    return not abs(number) >= _OVERFLOWS_FROM[dtype.name]  # NaN fits.
+
+
+def range_text(dtype: ConcreteDType) -> str:
+    """What is wrong with a number that does not fit."""
+    if dtype.name not in INTEGER_RANGES:
+        return f"it is too large for {dtype}"
+    lowest, highest = INTEGER_RANGES[dtype.name]
+    return f"it is outside the range of {dtype}, {lowest} to {highest}"
