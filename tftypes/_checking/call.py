@@ -8,9 +8,10 @@ from tftypes._checking import streams
 from tftypes._checking.callers import Body, is_rebuilding_a_pytree
 from tftypes._checking.clash import Clash, Path, root
 from tftypes._checking.codegen import define, indented
-from tftypes._checking.fast_path import Tables, TooComplexError, Writer
+from tftypes._checking.fast_path import TooComplexError, Writer
 from tftypes._checking.matcher import Matcher
 from tftypes._checking.plan import Check, Plan, make_plan
+from tftypes._checking.readers import LearningReader, Reader, TracingReader
 from tftypes._checking.wording import mismatch
 from tftypes._frameworks import torch as torch_support
 from tftypes._specs import forms
@@ -66,7 +67,8 @@ class Call:
         self.fast_leave: Callable[[Any, Any], Any] = self.leave
         self._parsed = parsed
         self._input_signature = input_signature
-        self._tables: Tables | None = None
+        self._reader = LearningReader()
+        self._is_generated = False
         self._origins: list[tuple[str, Path, int | None]] = []
         self._excused: set[str] = set()
         self._is_method = function.may_be_method or function.owner is not None
@@ -88,7 +90,7 @@ class Call:
             parsed = self._parsed or self.function.parse_finally()
             self.plan = make_plan(self.function, parsed, self.signature_forms(parsed))
         if for_tracing and self._traced is None:
-            self._traced = self._generate(None)
+            self._traced = self._generate(TracingReader())
 
     def signature_forms(self, parsed: FunctionForms) -> dict[str, forms.Form]:
         """What `input_signature` asks of each parameter. Raises if that contradicts the annotations."""
@@ -147,6 +149,9 @@ class Call:
         if clash is not None:
             self._fail(clash)
         self._learn_from(matcher)
+        if not torch_support.is_compiling() and not self._is_generated:
+            self._is_generated = True
+            self.fast_enter, self.fast_leave = self._generate(self._reader)
         return result
 
     @hidden_from_autograph
@@ -188,21 +193,18 @@ class Call:
     def _learning(self, matcher: Matcher) -> Matcher:
         if not torch_support.is_compiling():
             torch_support.watch_compiler()
-            if self._tables is None:
-                self._tables = Tables()
-                self.fast_enter, self.fast_leave = self._generate(self._tables)
             matcher.tensors = []
         return matcher
 
     def _learn_from(self, matcher: Matcher) -> None:
-        if matcher.tensors is not None and self._tables is not None:
+        if matcher.tensors is not None:
             for form, tensor in matcher.tensors:
-                self._tables.learn(form, tensor)
+                self._reader.learn(form, tensor)
             matcher.tensors = None
 
-    def _generate(self, tables: Tables | None) -> tuple[Callable[..., Any], Callable[[Any, Any], Any]]:
+    def _generate(self, reader: Reader) -> tuple[Callable[..., Any], Callable[[Any, Any], Any]]:
         """The generated `enter` and `leave`, or the general one where the forms are too complex for that."""
-        plan, writer = self.plan, Writer(tables)
+        plan, writer = self.plan, Writer(reader)
         if plan is None or plan.attributes is not None or plan.stored:
             return self.enter, self.leave
         writer.namespace |= {"general_enter": self.enter, "general_leave": self.leave}

@@ -1,7 +1,6 @@
 """Writes, for one function, straight-line code that accepts the usual correct call.
 
-The code never rejects: on any surprise it hands over to the general checker, which decides and words the error. It
-knows a tensor's class and dtype only from tables that the general checker fills with what it has accepted.
+The code never rejects: on any surprise it hands over to the general checker, which decides and words the error.
 """
 
 from collections.abc import Iterator
@@ -10,16 +9,11 @@ from typing import Any
 
 from tftypes._checking.clash import Path, root
 from tftypes._checking.plan import NO_SENTINEL, Check
-from tftypes._frameworks import dtype_of, framework_of
-from tftypes._frameworks.dtypes import canonical_dtype
-from tftypes._frameworks.torch import TORCH, traced_sizes
+from tftypes._checking.readers import Reader
 from tftypes._specs import forms
 from tftypes._specs import terms as shape_terms
 from tftypes._specs.terms import Axis, Computed, Named, Terms
-from tftypes._types.compilers import run_while_compiling
-from tftypes._types.machinery import remember
 
-_MAX_DTYPES_PER_CLASS = 64
 _OPERATORS = {"Add": "+", "Sub": "-", "Mul": "*"}
 
 
@@ -43,44 +37,13 @@ def _broadcasts(shape: tuple[int, ...], target: tuple[int, ...]) -> bool:
     return True
 
 
-@run_while_compiling
-def _accepted_dtype(form: forms.TensorForm, cls: type, dtype: Any) -> str:
-    """The name of the dtype if the form takes such a tensor, and otherwise nothing."""
-    name = canonical_dtype(dtype).name
-    return name if framework_of(cls) is TORCH and issubclass(cls, form.kind) and form.dtype.accepts(name) else ""
-
-
-class Tables:
-    """For each tensor form: class, then dtype object, to the function that reads the shape and to the dtype's name."""
-
-    def __init__(self) -> None:
-        self._tables: dict[forms.Form, tuple[dict[type, Any], dict[type, Any]]] = {}
-
-    def of(self, form: forms.Form) -> tuple[dict[type, Any], dict[type, Any]]:
-        return self._tables.setdefault(form, ({}, {}))
-
-    def learn(self, form: forms.TensorForm, tensor: Any) -> None:
-        """Note that the general checker took this class and dtype for this form."""
-        cls = type(tensor)
-        reader = framework_of(cls).shape_reader(cls)
-        if reader is None:
-            return
-        for table, entry in zip(self.of(form), (reader, dtype_of(tensor).name), strict=True):
-            if len(table.get(cls, ())) not in range(1, _MAX_DTYPES_PER_CLASS):
-                remember(table, cls, {})
-            table.get(cls, {})[tensor.dtype] = entry
-
-
 class Writer:
-    """Writes the statements that check values. They raise, with any exception, where they are not sure.
+    """Writes the statements that check values. They raise, with any exception, where they are not sure."""
 
-    With no tables it writes for torch.compile, which would recompile whenever one changed.
-    """
-
-    def __init__(self, tables: Tables | None) -> None:
+    def __init__(self, reader: Reader) -> None:
         self.namespace: dict[str, Any] = {"exact_quotient": _exact_quotient, "broadcasts": _broadcasts}
         self.bound: dict[str, tuple[str, Path, int | None]] = {}  # key: (local variable, path, axis)
-        self._tables = tables
+        self._reader = reader
         self._lines: list[str] = []
         self._deferred: list[tuple[Any, str, Path, int | None]] = []
         self._depth = 0
@@ -143,8 +106,7 @@ class Writer:
         if isinstance(form, forms.TensorForm):
             self._tensor(form, value, path)
         elif isinstance(form, forms.SizeForm):
-            if self._tables is None:
-                value = self._local(f"{self._constant(traced_sizes)}([{value}])[0] if type({value}) is int else None")
+            value = self._local(self._reader.size(value, self._constant))
             self._require(f"type({value}) is int and {value} >= 0")
             self._axis(form.axis, value, path, None)
         elif isinstance(form, forms.ClassForm):
@@ -175,6 +137,8 @@ class Writer:
             self._value(item, element, path)
 
     def _record(self, form: forms.RecordForm, value: str, path: Path) -> None:
+        if self.bound.keys() & form.local_keys:
+            raise TooComplexError
         self._records.append(form)
         if form.cls is not object:
             self._require(f"isinstance({value}, {self._constant(form.cls)})")
@@ -192,13 +156,7 @@ class Writer:
         self._records.pop()
 
     def _tensor(self, form: forms.TensorForm, value: str, path: Path) -> None:
-        if self._tables is None:
-            dtype = self._local(f"{self._constant(_accepted_dtype)}({self._constant(form)}, type({value}), {value}.dtype)")
-            self._require(dtype)
-            shape = f"{self._constant(traced_sizes)}({value}.shape)"
-        else:
-            readers, names = (f"{self._constant(table)}[type({value})][{value}.dtype]" for table in self._tables.of(form))
-            dtype, shape = names, f"{readers}({value})"
+        dtype, shape = self._reader.tensor(form, value, self._constant)
         if form.dtype.variable is not None:
             self._bind(form.dtype.variable.key, self._local(dtype), path, None)
         if form.shape and isinstance(form.shape[0], shape_terms.EitherShape):

@@ -189,9 +189,11 @@ class Matcher:
             return [(form.item, value, path)]
         if observe.admits(form.item, value):  # A container can be a leaf too, as in Nest[tuple[Tensor, Tensor]].
             branch = self._branch()
-            if branch._walk(form.item, value, path) is None:
+            clash = branch._walk(form.item, value, path)
+            if clash is None:
                 self.readings = branch.readings
-                return None
+            if clash is None or (clash.reason != "type" and not isinstance(form.item, forms.UnionForm)):
+                return clash
         return [(form, child, (path, key, is_attribute)) for key, is_attribute, child in children]
 
 

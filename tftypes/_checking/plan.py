@@ -79,6 +79,12 @@ def _add_instance(plan: Plan, function: AnnotatedFunction, owner: type, path: Pa
         return
     own_keys = {variable_key(parameter) for parameter in parameters_of(owner)}
     binding = [one for one in fields if forms.keys_in(one.form) & own_keys]
+    shown = {key for one in binding if not one.label for key in forms.keys_in(one.form)}
+    if not hasattr(vars(owner).get("__init__"), "__wrapped__"):
+        stored = {one.name for one in binding}
+        for parameter in parameters_of(owner):
+            if stored_name(owner, parameter) in stored and variable_key(parameter) not in shown:
+                function.warn(f"{parameter.__name__} is given only to a constructor that is not checked")
     if binding:
         plan.arguments.insert(0, Check(0, _record(owner, binding), path))
 

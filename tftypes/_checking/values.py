@@ -21,14 +21,27 @@ __tracebackhide__ = True
 _VALUE = root("the value")
 
 
-@run_while_compiling
 def form_of(annotation: Any) -> Form:
     """The form of an annotation that stands alone."""
+    if torch_support.is_compiling():
+        form: Form = getattr(_Traced, _hold_for_tracing(annotation))
+        return form
     try:
         hash(annotation)
     except TypeError:
         return _parse.__wrapped__(annotation)
     return _parse(annotation)
+
+
+class _Traced:
+    """Holds the forms that compiled code uses: torch.compile can guard an attribute, but not a returned object."""
+
+
+@run_while_compiling
+def _hold_for_tracing(annotation: Any) -> str:
+    form = form_of(annotation)
+    setattr(_Traced, f"form_{id(form)}", form)
+    return f"form_{id(form)}"
 
 
 @lru_cache(maxsize=1024)

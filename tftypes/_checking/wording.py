@@ -1,5 +1,6 @@
 """The text of a `MismatchError`: at most three lines, with dtypes and shapes but never a tensor's values."""
 
+import operator
 from typing import Any
 
 from tftypes._checking.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
@@ -38,7 +39,7 @@ def _present(sizes: Any) -> Any:
     """Under torch.compile, the sizes that symbols have now."""
     if isinstance(sizes, tuple):
         return tuple([_present(size) for size in sizes])
-    return sizes if sizes is None or isinstance(sizes, str) else sizes.__index__()
+    return sizes if sizes is None or isinstance(sizes, str) else operator.index(sizes)
 
 
 @run_while_compiling

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from operator import index
+from operator import attrgetter, index
 from typing import Any
 
 from tftypes._types.dtype_table import ConcreteDType, concrete
 
 Sizes = tuple[int | None, ...]
 ShapeReader = Callable[[Any], Sizes]
+SHAPE_ATTRIBUTE: ShapeReader = attrgetter("shape")
 
 
 class Framework:
@@ -40,9 +41,17 @@ class Framework:
         """The quickest way to what `shape` gives, for a class whose sizes are plain and whose dtypes are hashable."""
         return None
 
+    def is_composite(self, tensor: Any) -> bool:
+        """Whether an instance of an owned class is sparse or ragged."""
+        return False
+
+    def is_traced_class(self, cls: type) -> bool:
+        """Whether `is_traced` holds for every instance of an owned class."""
+        return False
+
     def is_traced(self, tensor: Any) -> bool:
         """Whether the tensor stands for values that will exist only when a traced program runs."""
-        return False
+        return self.is_traced_class(type(tensor))
 
     def tracks_gradient(self, tensor: Any) -> bool:
         """Whether the tensor itself says that gradients flow through it."""

@@ -1,10 +1,9 @@
 """jax's arrays, tracers and random keys. Its other dtypes are numpy's."""
 
 import sys
-from operator import attrgetter
 from typing import Any
 
-from tftypes._frameworks.base import Framework, ShapeReader, imported, loaded
+from tftypes._frameworks.base import SHAPE_ATTRIBUTE, Framework, ShapeReader, imported, loaded
 from tftypes._frameworks.numpy import in_native_order
 from tftypes._types.dtype_table import BY_NAME, ConcreteDType
 from tftypes._types.errors import ConversionError
@@ -26,10 +25,10 @@ class Jax(Framework):
 
     def shape_reader(self, cls: type) -> ShapeReader | None:
         # A tracer's sizes can be symbols.
-        return None if issubclass(cls, loaded("jax.core", "Tracer")) else attrgetter("shape")
+        return None if issubclass(cls, loaded("jax.core", "Tracer")) else SHAPE_ATTRIBUTE
 
-    def is_traced(self, tensor: Any) -> bool:
-        return isinstance(tensor, loaded("jax.core", "Tracer"))
+    def is_traced_class(self, cls: type) -> bool:
+        return issubclass(cls, loaded("jax.core", "Tracer"))
 
     def stored_dtype(self, dtype: ConcreteDType, *, exactly: bool) -> ConcreteDType:
         if dtype.name not in _WITHOUT_X64 or imported("jax").config.jax_enable_x64:

@@ -1,10 +1,9 @@
 """numpy's arrays, scalars and dtypes."""
 
 import sys
-from operator import attrgetter
 from typing import Any
 
-from tftypes._frameworks.base import Framework, ShapeReader, import_numpy, imported, loaded
+from tftypes._frameworks.base import SHAPE_ATTRIBUTE, Framework, ShapeReader, import_numpy, imported, loaded
 from tftypes._types.dtype_table import BY_NAME, ConcreteDType, concrete
 from tftypes._types.errors import ConversionError
 
@@ -39,7 +38,7 @@ class Numpy(Framework):
         return None if cls in abstract + abstract_too else self.dtype(numpy.dtype(cls))
 
     def shape_reader(self, cls: type) -> ShapeReader | None:
-        return attrgetter("shape")
+        return SHAPE_ATTRIBUTE
 
     def native_dtype(self, dtype: ConcreteDType) -> Any:
         """numpy's dtype for one of ours. Strings are objects, and quantised integers are as TensorFlow spells them."""

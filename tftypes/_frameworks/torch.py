@@ -2,11 +2,10 @@
 
 import sys
 from collections.abc import Callable
-from operator import attrgetter
 from typing import Any
 from weakref import WeakSet
 
-from tftypes._frameworks.base import Framework, ShapeReader, Sizes, imported, known_sizes, loaded
+from tftypes._frameworks.base import SHAPE_ATTRIBUTE, Framework, ShapeReader, Sizes, imported, known_sizes, loaded
 from tftypes._frameworks.numpy import NUMPY, in_native_order
 from tftypes._types.compilers import run_while_compiling
 from tftypes._types.dtype_table import ConcreteDType, concrete
@@ -34,8 +33,7 @@ def never_compile_alone(*functions: Callable[..., Any]) -> None:
 
 def traced_sizes(shape: Any) -> Sizes:
     """Sizes under `torch.compile`. Comparing a symbol adds a guard; one that depends on data is unknown."""
-    from torch.fx.experimental.symbolic_shapes import guard_or_false
-
+    guard_or_false = sys.modules["torch.fx.experimental.symbolic_shapes"].guard_or_false
     return tuple([size if guard_or_false(size != 1) or guard_or_false(size == 1) else None for size in shape])
 
 
@@ -65,15 +63,17 @@ class Torch(Framework):
     def shape_reader(self, cls: type) -> ShapeReader | None:
         # Subclasses include the fake tensors of torch.export, where comparing a size would fix it.
         is_plain = cls in (sys.modules["torch"].Tensor, loaded("torch.nn", "Parameter"))
-        return attrgetter("shape") if is_plain else None
+        return SHAPE_ATTRIBUTE if is_plain else None
+
+    def is_composite(self, tensor: Any) -> bool:
+        return bool(tensor.is_nested or tensor.layout != sys.modules["torch"].strided)
+
+    def is_traced_class(self, cls: type) -> bool:
+        fake = loaded("torch._subclasses.fake_tensor", "FakeTensor")
+        return issubclass(cls, (fake, loaded("torch._subclasses.functional_tensor", "FunctionalTensor")))
 
     def is_traced(self, tensor: Any) -> bool:
-        tracers = (
-            loaded("torch._subclasses.fake_tensor", "FakeTensor"),
-            loaded("torch._subclasses.functional_tensor", "FunctionalTensor"),
-        )
-        # The last test finds the tensors inside torch.vmap and torch.func.grad, whose class is the ordinary one.
-        return is_compiling() or isinstance(tensor, tracers) or _is_transformed(tensor)
+        return is_compiling() or tensor.is_meta or super().is_traced(tensor) or _is_transformed(tensor)
 
     def tracks_gradient(self, tensor: Any) -> bool:
         return bool(tensor.requires_grad and sys.modules["torch"].is_grad_enabled())
@@ -106,7 +106,7 @@ class Torch(Framework):
         return imported("torch").from_dlpack(tensor)
 
     def stack(self, tensors: list[Any], name: str | None) -> Any:
-        torch = imported("torch")
+        torch = sys.modules["torch"]
         # Scalars in the sequence were built on the CPU.
         device = next((tensor.device for tensor in tensors if not tensor.is_cpu), None)
         return torch.stack([tensor.to(device) if device and tensor.is_cpu else tensor for tensor in tensors])
@@ -116,6 +116,7 @@ _NOT_IN_NUMPY = ("bfloat16", "float8")
 
 
 def _is_transformed(tensor: Any) -> bool:
+    """Whether this is a tensor inside `torch.vmap` or `torch.func.grad`, whose class is the ordinary one."""
     test = loaded("torch._C._functorch", "is_functorch_wrapped_tensor")
     return bool(test and test(tensor))
 

@@ -1,6 +1,6 @@
 """The canonical dtype objects that `as_dtype` gives."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 # A dtype's kind follows from its name, so dtypes that have no class here (float128, int3) still join their families.
 _KINDS = {"bool": "bool", "int": "signed", "uint": "unsigned", "float": "float", "complex": "complex"}
@@ -42,7 +42,7 @@ class ConcreteDType:
     def __hash__(self) -> int:
         return hash(CLASSES.get(self.name, self.name))
 
-    def __reduce__(self) -> tuple[object, ...]:
+    def __reduce__(self) -> tuple[Any, ...]:
         return concrete, (self.name, self.itemsize)
 
     def __str__(self) -> str:

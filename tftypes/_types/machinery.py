@@ -4,7 +4,6 @@ from abc import ABCMeta
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Protocol
 
-from tftypes._types.compilers import run_while_compiling
 from tftypes._types.errors import AnnotationError
 from tftypes._types.hooks import hook
 from tftypes._types.subscripted import Subscripted, written
@@ -123,14 +122,12 @@ class Type(metaclass=Vocabulary):
         """The origin and parameters that `cls[parameters]` is shorthand for."""
         return cls, parameters
 
-    @classmethod
-    @run_while_compiling
     def __class_getitem__(cls, parameters: Any) -> Any:
-        if not is_ours(cls) and issubclass(cls, Generic):  # type: ignore[arg-type]
+        if not is_ours(cls) and Generic in cls.__mro__:  # type: ignore[comparison-overlap]
             return vars(Generic)["__class_getitem__"].__get__(None, cls)(parameters)
         given = parameters if isinstance(parameters, tuple) else (parameters,)
         fewest, most = cls._tftypes_arity
         if len(given) < fewest or (most is not None and len(given) > most):
-            wanted = fewest if fewest == most else f"{fewest} or {most or 'more'}"
+            wanted = fewest if fewest == most else f"{fewest} or {most}"
             raise AnnotationError(f"{cls.__name__} takes {wanted} parameter{'s' * (most != 1)}, not {len(given)}")
         return Subscripted(cls, given)

@@ -1,21 +1,20 @@
 """The object behind `Tensor[Float32, Shape[B, K]]`, and how annotations print."""
 
+import typing
 from types import GenericAlias, NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, Union, Unpack, get_args, get_origin
 
-from tftypes._types.compilers import run_while_compiling
 from tftypes._types.hooks import hook
 
 
-class Subscripted(GenericAlias):
+# The second base is how torch.compile tells an annotation, which it can then subscript, from an object to trace.
+class Subscripted(GenericAlias, typing._Final, _root=True):  # type: ignore[name-defined, misc, call-arg]
     """One of our types with its parameters. GenericAlias gives it `|`, `get_args`, pickling and substitution."""
 
     __slots__ = ()
 
-    @run_while_compiling
     def __getitem__(self, arguments: Any) -> "Subscripted":
-        substituted = super().__getitem__(arguments)
-        return Subscripted(_origin(self), substituted.__args__)
+        return Subscripted(_origin(self), super().__getitem__(arguments).__args__)
 
     def __instancecheck__(self, value: object) -> bool:
         return bool(hook("fits")(value, self))

@@ -1,0 +1,232 @@
+"""`fullgraph=True` turns any graph break into an error, so passing here means that there is none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Generic, Literal, NamedTuple, TypedDict, TypeVar
+
+import pytest
+
+import tftypes.torch
+from tests.checking.helpers import F32
+from tests.support import need
+from tftypes import (
+    Add,
+    Broadcast,
+    BroadcastsTo,
+    Float32,
+    Floating,
+    Mul,
+    Nest,
+    Shape,
+    Size,
+    Tensor,
+    check,
+    checked,
+    is_tensor,
+)
+from tftypes.axes import B, D, H, K, Lead, N
+
+torch = need("torch")
+DT = TypeVar("DT", bound=Floating)
+
+
+@dataclass
+class Pair(Generic[N]):
+    x: F32[N]
+    y: F32[N]
+
+
+class Point(NamedTuple, Generic[N]):
+    x: F32[N]
+
+
+class Batch(TypedDict, Generic[N]):
+    x: F32[N]
+
+
+@checked
+class Dense(torch.nn.Module, Generic[K, N]):
+    w: F32[K, N]
+
+    def __init__(self, inputs: Size[K], outputs: Size[N]):
+        super().__init__()
+        self.w = torch.nn.Parameter(torch.ones(inputs, outputs))
+
+    def forward(self, x: F32[*Lead, K]) -> F32[*Lead, N]:
+        return x @ self.w
+
+
+@checked
+def dense(x: F32[B, K], w: tftypes.torch.Tensor[Float32, Shape[K, N]]) -> F32[B, N]:
+    return x @ w
+
+
+@checked
+def arithmetic(x: F32[B, Mul[H, D]], heads: Size[H], y: F32[Add[D, Literal[1]]]) -> F32[B, H, D]:
+    return x.reshape(x.shape[0], heads, -1)
+
+
+@checked
+def broadcasting(
+    x: Tensor[DT, Shape[*Lead, N]], y: Tensor[DT, BroadcastsTo[Shape[*Lead, N]]], z: F32[Broadcast[N]] | None = None
+) -> Tensor[DT, Shape[*Lead, N]]:
+    return x + y
+
+
+@checked
+def union(x: F32[N] | F32[N, N], y: Tensor[Float32, Shape[N] | Shape[()]]) -> F32[N]:
+    return y + 1
+
+
+@checked
+def structures(xs: list[F32[N]], named: dict[str, F32[N]], nest: Nest[F32[N]]) -> tuple[F32[N], int]:
+    return xs[0] + 1, 2
+
+
+@checked
+def records(pair: Pair[N], point: Point[N], batch: Batch[N]) -> F32[N]:
+    return pair.x + 1
+
+
+# torch.compile can subscript an alias, but can neither subscript a class nor star a variable.
+EndsWithK = Tensor[Floating, Shape[*Lead, Add[K, Literal[0]]]]
+
+
+@checked
+def inner_check(x: F32[B, K], w: Tensor) -> Tensor:
+    check(x, EndsWithK)
+    return check(x @ w, F32[B, K]) + helper(w)
+
+
+def helper(w):
+    return check(w[0], F32[B]).sum()
+
+
+@checked
+def rows(x: F32[B, K]) -> Iterator[F32[K]]:
+    yield x[0]
+    yield x[:, 0]
+
+
+@checked
+def postponed(x: "F32[N]", later: "Later") -> "F32[N]":
+    return x + 1
+
+
+Later = F32[N]
+
+
+def ones(*shape):
+    return torch.ones(shape)
+
+
+LAYER = Dense(3, 4)
+CASES = {
+    "matmul": (dense, (ones(2, 3), ones(3, 4)), (ones(2, 3), ones(4, 5)), "and K is 3 (axis 1 of x)"),
+    "dtype": (dense, (ones(2, 3), ones(3, 4)), (ones(2, 3).double(), ones(3, 4)), "its dtype must be float32"),
+    "instance": (LAYER, (ones(2, 6, 3),), (ones(2, 6, 5),), "K is 3 (axis 0 of self.w)"),
+    "arithmetic": (arithmetic, (ones(5, 6), 2, ones(4)), (ones(5, 6), 2, ones(7)), "which is 4"),
+    "broadcast": (broadcasting, (ones(2, 3), ones(1, 3), ones(1)), (ones(2, 3), ones(4, 3)), "must broadcast to"),
+    "union": (union, (ones(3, 3), ones(3)), (ones(3, 3), ones(4)), "fits no branch"),
+    "structures": (
+        lambda a, b: structures([a, a], {"k": a}, {"p": [a, (b,)]}),
+        (ones(3), ones(3)),
+        (ones(3), ones(4)),
+        'nest["p"][1][0] is float32[4]',
+    ),
+    "records": (
+        lambda a, b: records(Pair(a, a), Point(a), {"x": b}),
+        (ones(3), ones(3)),
+        (ones(3), ones(4)),
+        'batch["x"] is float32[4]',
+    ),
+    "check": (inner_check, (ones(2, 3), ones(3, 3)), (ones(2, 3), ones(3, 4)), "K is 3 (axis 1 of x)"),
+    "generator": (lambda x: sum(rows(x)), (ones(3, 3),), (ones(2, 3),), "yielded value 1"),
+    "postponed": (postponed, (ones(3), ones(3)), (ones(3), ones(4)), "N is 3 (axis 0 of x)"),
+}
+
+
+@pytest.fixture(autouse=True)
+def fresh_compiler():
+    torch.compiler.reset()
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("case", CASES)
+def test_right_calls_compile_and_wrong_ones_fail(case, dynamic):
+    function, right, wrong, message = CASES[case]
+    compiled = torch.compile(function, fullgraph=True, dynamic=dynamic, backend="eager")
+    torch.testing.assert_close(compiled(*right), function(*right))
+    with pytest.raises(Exception, match="MismatchError") as caught:
+        compiled(*wrong)
+    assert message in str(caught.value)
+
+
+def test_dynamic_sizes_stay_dynamic_and_eager_calls_cause_no_recompilation():
+    graphs = []
+
+    def backend(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    @checked
+    def matmul(x: F32[B, K], w: F32[K, N]) -> F32[B, N]:
+        return x @ w
+
+    compiled = torch.compile(matmul, fullgraph=True, dynamic=True, backend=backend)
+    for batch, inner in [(2, 3), (5, 6), (9, 7)]:
+        assert compiled(ones(batch, inner), ones(inner, 11)).shape == (batch, 11)
+        matmul(ones(batch, inner), ones(inner, 11))
+    assert len(graphs) == 1
+
+
+def test_a_size_that_depends_on_data_matches_anything():
+    @checked
+    def positives(x: F32[N]) -> F32[N]:
+        return x[x > 0]
+
+    assert torch.compile(positives, fullgraph=True, backend="eager")(ones(3)).shape == (3,)
+
+
+def test_isinstance_is_traced():
+    def bump(x, other):
+        return x + isinstance(x, Tensor) + is_tensor(x) + isinstance(other, Tensor) + isinstance([x], Tensor)
+
+    assert torch.compile(bump, fullgraph=True, backend="eager")(torch.zeros(()), Pair(None, None)) == 2
+
+
+def test_a_graph_break_in_the_body_keeps_the_checks():
+    @checked
+    def broken(x: F32[N], y: Tensor) -> F32[N]:
+        torch._dynamo.graph_break()
+        return check(y + 1, F32[N])
+
+    compiled = torch.compile(broken, backend="eager")
+    assert compiled(ones(3), ones(3)).shape == (3,)
+    with pytest.raises(tftypes.MismatchError, match="the value is float32"):
+        compiled(ones(3), ones(4))
+
+
+def test_export_keeps_a_dynamic_batch():
+    batch = torch.export.Dim("batch")
+    program = torch.export.export(LAYER, (ones(2, 3),), dynamic_shapes=({0: batch},))
+    assert program.module()(ones(7, 3)).shape == (7, 4)
+    with pytest.raises(tftypes.MismatchError):
+        torch.export.export(LAYER, (ones(2, 5),), dynamic_shapes=({0: batch},))
+
+
+def test_a_graph_break_between_arguments_and_result_keeps_the_sizes():
+    @checked
+    def broken(x: F32[N] | F32[N, N], y: Tensor) -> F32[N]:
+        torch._dynamo.graph_break()
+        return y + 1
+
+    @checked
+    def outer(x: F32[N], y: Tensor) -> F32[N]:
+        return broken(x * 2, y) * 2
+
+    compiled = torch.compile(outer, backend="eager")
+    for size in (3, 4, 5):
+        assert compiled(ones(size), ones(size)).shape == (size,)
+    with pytest.raises(tftypes.MismatchError, match=r"broken\(\): the result is float32\[4\]"):
+        compiled(ones(3), ones(4))
