@@ -1,13 +1,15 @@
 """What a `TensorLike` argument would become, worked out without building it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from tftypes._checking.clash import Clash, Path, Site
-from tftypes._checking.observe import Described
+from tftypes._checking.observe import Described, any_site, tensor_site
 from tftypes._conversion.casts import check_kinds, check_ranges, natural_dtype
 from tftypes._conversion.convert import has_own_conversion
 from tftypes._conversion.refusal import RefusalError
 from tftypes._conversion.survey import Survey, Whole
+from tftypes._conversion.traced import Outline, converts
 from tftypes._frameworks import dtype_of, is_tensor
 from tftypes._frameworks import torch as torch_support
 from tftypes._frameworks.base import loaded
@@ -22,18 +24,9 @@ _FAMILY_MEMBERS = ("int32", "int64", "uint32", "uint64", "float32", "float64", "
 class Adaptable(Described):
     """A value with no dtype of its own, such as `0.5`. It takes that of a dtype variable, and does not set it."""
 
-    def __init__(self, dtype: str, value: Any, survey: Survey) -> None:
-        super().__init__(dtype, survey.root.shape)
-        self._value = value
-        self._survey = survey
-
-    def converts_to(self, dtype: str) -> bool:
-        """Whether the value converts to the dtype of that name."""
-        try:
-            _check(self._value, self._survey, concrete(dtype))
-        except RefusalError:
-            return False
-        return True
+    def __init__(self, dtype: str, shape: tuple[Any, ...] | None, converts_to: Callable[[str], bool]) -> None:
+        super().__init__(dtype, shape)
+        self.converts_to = converts_to  # Takes the name of a dtype.
 
 
 def describe_conversion(form: TensorForm, value: Any, path: Path) -> Any:
@@ -58,7 +51,7 @@ def _is_adaptable_tensor(rule: DTypeRule, tensor: Any) -> bool:
 def _candidates(rule: DTypeRule) -> list[str]:
     members = [name for name in _FAMILY_MEMBERS if rule.accepts(name)]
     named = [name for name in BY_NAME if rule.patterns and rule.accepts(name)]
-    return list(dict.fromkeys([*members, *sorted(rule.names), *named]))
+    return [*members, *[name for name in (*sorted(rule.names), *named) if name not in members]]
 
 
 def _describe(rule: DTypeRule, value: Any) -> Described:
@@ -71,7 +64,7 @@ def _describe(rule: DTypeRule, value: Any) -> Described:
     dtype = _choose(rule, value, survey)
     if any(isinstance(leaf, Whole) for leaf in survey.leaves) and not survey.called_converter:
         return Described(dtype, survey.root.shape)
-    return Adaptable(dtype, value, survey)
+    return Adaptable(dtype, survey.root.shape, lambda name: _converts(value, survey, name))
 
 
 def _choose(rule: DTypeRule, value: Any, survey: Survey) -> str:
@@ -86,11 +79,8 @@ def _choose(rule: DTypeRule, value: Any, survey: Survey) -> str:
     except RefusalError as error:
         refusal = error
     for name in _candidates(rule):
-        try:
-            _check(value, survey, concrete(name))
-        except RefusalError:
-            continue
-        return name
+        if _converts(value, survey, name):
+            return name
     if refusal is not None:
         raise refusal
     return natural.name  # The matcher words this.
@@ -103,5 +93,31 @@ def _check(value: Any, survey: Survey, dtype: ConcreteDType) -> None:
     check_ranges(survey, dtype)
 
 
+def _converts(value: Any, survey: Survey, dtype: str) -> bool:
+    try:
+        _check(value, survey, concrete(dtype))
+    except RefusalError:
+        return False
+    return True
+
+
 def _describe_traced(rule: DTypeRule, value: Any, path: Path) -> Any:
-    return value
+    """`describe_conversion` under torch.compile, which cannot trace converters or look at an array's elements."""
+    candidates = _candidates(rule)
+    if isinstance(value, loaded("numpy", "ndarray")):
+        site = tensor_site(path, value)
+        fitting = [name for name in (site.dtype, *candidates) if rule.accepts(name) and converts(site.dtype, name)]
+        return Described([*fitting, site.dtype][0], site.shape)
+    if is_tensor(value):
+        return value
+    outline = Outline(value)
+    if not outline.is_plain:
+        return Adaptable(candidates[0], None, lambda name: True)
+    if outline.is_ragged:
+        return Clash(any_site(path, value), "other", "a tensor cannot be ragged")
+    for name in (outline.natural_dtype(), *candidates):
+        if name is not None and rule.accepts(name) and outline.converts_to(name):
+            if outline.tensor_dtypes:
+                return Described(name, outline.shape)
+            return Adaptable(name, outline.shape, outline.converts_to)
+    return Clash(any_site(path, value), "other", f"it does not convert to {rule}")

@@ -48,7 +48,7 @@ def _from_numpy(array: Any, part: Part, dtype: ConcreteDType, target: Framework,
 def _cast(whole: Whole, dtype: ConcreteDType, target: Framework) -> Any:
     """A tensor's values as a numpy array of the dtype."""
     if whole.framework.is_traced(whole.tensor):
-        raise whole.refusal(f"{whole.framework.name} is tracing it, so it has no values to give to {target.name}")
+        raise whole.refusal(f"it is a symbol of {whole.framework.name}, with no values to give to {target.name}")
     if whole.framework.tracks_gradient(whole.tensor):
         raise whole.refusal(f"its gradient would be lost outside {whole.framework.name}: detach it first")
     try:

@@ -136,7 +136,7 @@ def first_misfit(scalars: Scalars, dtype: ConcreteDType) -> RefusalError | None:
     if dtype.name == "string":
         misfits = (position for position, item in enumerate(items) if not _is_encodable(item))
     elif dtype.name in NUMERIC and items and not _surely_fit(items, dtype):
-        misfits = (position for position, item in enumerate(items) if not fits(item, dtype))
+        misfits = (position for position, item in enumerate(items) if not fits(item, dtype.name))
     else:
         return None
     position = next(misfits, None)
@@ -151,7 +151,7 @@ def _surely_fit(items: Sequence[Any], dtype: ConcreteDType) -> bool:
         return False
     lowest, highest = min(items), max(items)
     is_finite = lowest - lowest == 0 == highest - highest  # An infinity, or a leading NaN, hides the other numbers.
-    return is_finite and fits(lowest, dtype) and fits(highest, dtype)
+    return is_finite and fits(lowest, dtype.name) and fits(highest, dtype.name)
 
 
 def _is_encodable(text: str | bytes) -> bool:
@@ -168,7 +168,7 @@ def array_misfit(array: Any, leaf: Scalars | Whole, dtype: ConcreteDType) -> Ref
         array = array.astype("float32")
     for numbers in (array.real, array.imag) if array.dtype.kind == "c" else (array,):
         for extreme in _extremes(numbers):
-            if not fits(extreme.item(), dtype):
+            if not fits(extreme.item(), dtype.name):
                 index = unravel(int(numpy.argmax(numbers == extreme)), array.shape)
                 return RefusalError(leaf.index + index, f"of dtype {array.dtype.name}", range_text(dtype))
     return None

@@ -1,5 +1,6 @@
 """`convert_to_tensor`, for any framework or for one."""
 
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -9,7 +10,9 @@ from tftypes._conversion.casts import check_kinds, natural_dtype
 from tftypes._conversion.refusal import RefusalError
 from tftypes._conversion.routes import route_of
 from tftypes._conversion.survey import Survey, Whole
+from tftypes._conversion.traced import convert_traced
 from tftypes._frameworks import as_dtype, dtype_of, is_tensor
+from tftypes._frameworks import torch as torch_support
 from tftypes._frameworks.base import Framework
 from tftypes._frameworks.numpy import NUMPY
 from tftypes._frameworks.tensors import FRAMEWORKS
@@ -71,6 +74,14 @@ def convert_to_tensor(value: Any, dtype: Any = None, *, dtype_hint: Any = None, 
 @hidden_from_autograph
 def convert(value: Any, dtype: Any, dtype_hint: Any, name: str | None, framework: str | None) -> Any:
     """`convert_to_tensor`, into the named framework if there is one."""
+    torch_support.watch_compiler()
+    if torch_support.is_compiling():
+        tensor = (
+            convert_traced(value, dtype, dtype_hint, framework == "torch") if framework in (None, "torch") else None
+        )
+        if tensor is None:  # Ends the graph here, and runs the rest as Python.
+            return sys.modules["torch"].compiler.disable(convert)(value, dtype, dtype_hint, name, framework)
+        return tensor
     target = None if framework is None else _TARGETS[framework]
     wanted = None if dtype is None else as_dtype(dtype)
     hint = None if dtype_hint is None else as_dtype(dtype_hint)

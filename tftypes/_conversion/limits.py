@@ -34,16 +34,16 @@ NUMERIC = frozenset(INTEGER_RANGES.keys() | _OVERFLOWS_FROM.keys())
 """The names of the dtypes that numbers can be converted to."""
 
 
-def fits(number: Any, dtype: ConcreteDType) -> bool:
-    """Whether a Python number becomes one of the dtype with nothing worse than rounding."""
-    if dtype.name in INTEGER_RANGES:
-        lowest, highest = INTEGER_RANGES[dtype.name]
+def fits(number: Any, dtype: str) -> bool:
+    """Whether a Python number becomes one of the named dtype with nothing worse than rounding."""
+    if dtype in INTEGER_RANGES:
+        lowest, highest = INTEGER_RANGES[dtype]
         return bool(lowest <= number <= highest)
     if isinstance(number, complex):
         return fits(number.real, dtype) and fits(number.imag, dtype)
     if abs(number) == inf:
-        return not dtype.name.endswith(_WITHOUT_INFINITY)
-    return not abs(number) >= _OVERFLOWS_FROM[dtype.name]  # NaN fits.
+        return not dtype.endswith(_WITHOUT_INFINITY)
+    return not abs(number) >= _OVERFLOWS_FROM[dtype]  # NaN fits.
 
 
 def range_text(dtype: ConcreteDType) -> str:

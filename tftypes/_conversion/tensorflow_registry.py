@@ -1,5 +1,6 @@
 """Reading TensorFlow's registry of conversions, which has no public reader, and noticing when it changes."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -15,13 +16,7 @@ _CATCH_ALL = (object, list, tuple, range)
 
 
 class _Tripwire:
-    """Lies in the cache that TensorFlow empties at each registration, and reports its own end."""
-
-    def __init__(self, report: Callable[[], None]) -> None:
-        self._report = report
-
-    def __del__(self) -> None:
-        self._report()
+    """Lies in the cache that TensorFlow empties at each registration, and so ends with the next one."""
 
 
 def watch(report: Callable[[], None]) -> bool:
@@ -30,7 +25,9 @@ def watch(report: Callable[[], None]) -> bool:
     if not isinstance(cache, dict):
         return False
     if _Tripwire not in cache:
-        cache.setdefault(_Tripwire, _Tripwire(report))
+        tripwire = _Tripwire()
+        weakref.finalize(tripwire, report)
+        cache.setdefault(_Tripwire, tripwire)
     return True
 
 

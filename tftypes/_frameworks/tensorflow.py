@@ -49,13 +49,18 @@ class TensorFlow(Framework):
         """TensorFlow's dtype for one of ours."""
         return imported("tensorflow").as_dtype(dtype.name)
 
+    def is_composite(self, tensor: Any) -> bool:
+        return self.decides_by_instance(type(tensor)) and not self.is_dense(tensor)
+
+    def is_traced_class(self, cls: type) -> bool:
+        symbolic = loaded("tensorflow.python.framework.ops", "SymbolicTensor")
+        return issubclass(cls, (symbolic, loaded("keras", "KerasTensor")))
+
     def is_traced(self, tensor: Any) -> bool:
-        if isinstance(tensor, loaded("keras", "KerasTensor")):
-            return True
         tf = sys.modules.get("tensorflow")
-        if tf is None:  # A variable of Keras on another back end.
-            return False
-        return bool(tf.is_symbolic_tensor(tensor) if isinstance(tensor, tf.Tensor) else not tf.executing_eagerly())
+        if tf is None or isinstance(tensor, (tf.Tensor, loaded("keras", "KerasTensor"))):
+            return super().is_traced(tensor)
+        return not tf.executing_eagerly()  # Reading a variable then gives a symbol.
 
     def can_lend(self, tensor: Any) -> bool:
         return super().can_lend(tensor) and tensor.dtype.name in _IN_DLPACK

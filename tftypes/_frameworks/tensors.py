@@ -76,6 +76,21 @@ def is_bound_tensor(value: object, framework: str, members: tuple[str, ...]) -> 
     return is_bound_tensor_class(type(value), framework, members) and is_tensor(value)
 
 
+def is_symbolic_class(cls: type) -> bool:
+    """Whether the class is one that a framework uses only while tracing."""
+    return framework_of(cls).is_traced_class(cls)
+
+
+def is_symbolic(tensor: object) -> bool:
+    """Whether the tensor stands for values in a program being traced."""
+    return framework_of(type(tensor)).is_traced(tensor)
+
+
+def is_composite_tensor(value: object) -> bool:
+    """Whether the value is sparse or ragged, though its class is the one that its framework uses for dense tensors."""
+    return framework_of(type(value)).is_composite(value)
+
+
 def shape_of(tensor: object) -> Sizes | None:
     """A tensor's sizes: None for one that is unknown while tracing, and for the whole where the rank is."""
     return framework_of(type(tensor)).shape(tensor)

@@ -73,7 +73,8 @@ class Torch(Framework):
         return issubclass(cls, (fake, loaded("torch._subclasses.functional_tensor", "FunctionalTensor")))
 
     def is_traced(self, tensor: Any) -> bool:
-        return is_compiling() or tensor.is_meta or super().is_traced(tensor) or _is_transformed(tensor)
+        # torch.compile promises eager behaviour, and gives a real tensor to code that reads its elements.
+        return not is_compiling() and (tensor.is_meta or super().is_traced(tensor) or _is_transformed(tensor))
 
     def tracks_gradient(self, tensor: Any) -> bool:
         return bool(tensor.requires_grad and sys.modules["torch"].is_grad_enabled())

@@ -1,0 +1,49 @@
+"""What `Optional.of` and `Optional.empty` give."""
+
+from typing import Any, NoReturn
+
+from tftypes._types.errors import ConversionError, Error
+
+
+class NoValueError(Error, ValueError):
+    """`get_value` was called on an empty optional."""
+
+    __init__ = Exception.__init__
+
+
+class Present:
+    """An optional that holds a value."""
+
+    __slots__ = ("_value",)
+
+    def __init__(self, value: Any) -> None:
+        if value is None:
+            raise ConversionError("an Optional never holds None: use Optional.empty(spec)")
+        self._value = value
+
+    def has_value(self) -> bool:
+        return True
+
+    def get_value(self) -> Any:
+        return self._value
+
+    def __repr__(self) -> str:
+        return f"Optional.of({self._value!r})"
+
+
+class Absent:
+    """An optional that holds nothing, and has the spec of what it would hold."""
+
+    __slots__ = ("element_spec",)
+
+    def __init__(self, spec: Any) -> None:
+        self.element_spec = spec
+
+    def has_value(self) -> bool:
+        return False
+
+    def get_value(self) -> NoReturn:
+        raise NoValueError("the Optional is empty: ask has_value() first")
+
+    def __repr__(self) -> str:
+        return f"Optional.empty({self.element_spec!r})"
