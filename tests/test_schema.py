@@ -35,7 +35,7 @@ def test_fields_are_those_of_tensorflow(tf, name):
         return {(field.name, field.number, field.type) for field in message.fields}, nested
 
     for title, ours in vars(load(name)).items():
-        if title not in ("DataType", "BundleEntries"):
+        if title not in ("DataType", "BundleEntryOutline"):
             theirs = descriptor_pool.Default().FindMessageTypeByName(f"tensorflow.{title}")
             assert fields(ours.DESCRIPTOR) == fields(theirs)
 

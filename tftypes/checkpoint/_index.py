@@ -1,0 +1,192 @@
+"""What an index says: each tensor's dtype and shape, and where its pieces lie. Nothing in it is taken on trust."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from tftypes._schema import load
+from tftypes._schema.dtypes import dtype_from_number, number_of_dtype
+from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._types.errors import FormatError
+from tftypes.checkpoint._encoding import name_key, slice_key
+from tftypes.checkpoint._errors import UnknownTensorError, UnsupportedError
+from tftypes.checkpoint._paths import data_path, index_path
+from tftypes.checkpoint._table import encode_table, read_table
+from tftypes.sharding._boxes import Box, box_text, sizes_of, volume, whole
+from tftypes.sharding._inputs import Outline
+from tftypes.sharding._layout import MAX_RANK
+from tftypes.sharding._mesh import MAX_DEVICES
+from tftypes.sharding._save_plan import UNCUT, Extents
+
+MAX_SHARDS = MAX_DEVICES
+
+_BUNDLE = load("bundle")
+_SHAPE = load("tensor").TensorShapeProto
+_VERSION = 1
+_NOT_A_MESSAGE = (DecodeError, UnicodeDecodeError)
+
+
+class Piece(NamedTuple):
+    """The stored bytes of a whole tensor, or of one slice, which has extents."""
+
+    name: str
+    box: Box
+    extents: Extents | None
+    shard: int
+    path: str
+    offset: int
+    size: int
+    checksum: int = 0
+
+    def damage(self, cause: str) -> FormatError:
+        return FormatError(f"{self.path}: tensor {self.name!r}{f' {box_text(self.box)}' if self.box else ''}: {cause}")
+
+
+class Index:
+    """An index file in memory. An entry is parsed when it is asked for."""
+
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+        self.path = index_path(prefix)
+        with open(self.path, "rb") as file:
+            try:
+                self._records = read_table(file)
+                self.shard_count = _shard_count(self._records.pop(b"", None))
+            except FormatError as error:
+                raise type(error)(f"{self.path}: {error}") from None
+
+    def names(self) -> list[str]:
+        return [key.decode("utf-8", "surrogateescape") for key in self._records if key[0]]
+
+    def specs(self) -> dict[str, TensorSpec]:
+        """Tensors of one dtype and shape share a spec, which is parsed and built once."""
+        specs = {}
+        known: dict[tuple[int, bytes], TensorSpec] = {}
+        entry = _BUNDLE.BundleEntryOutline()
+        parse = entry.ParseFromString
+        for key, value in self._records.items():
+            if key[0]:
+                name = key.decode("utf-8", "surrogateescape")
+                try:
+                    parse(value)
+                    spec = known.get(kind := (entry.dtype, entry.shape))
+                    if spec is None:
+                        spec = known[kind] = TensorSpec(*_outline(entry.dtype, _SHAPE.FromString(kind[1])))
+                except (*_NOT_A_MESSAGE, FormatError) as error:
+                    raise self.damage(name, error) from None
+                specs[name] = spec
+        return specs
+
+    def tensor(self, name: str) -> tuple[Outline, list[Piece]]:
+        """A tensor's dtype and shape, and its pieces, whose sizes fit their shapes."""
+        try:
+            record = self._records.get(name_key(name)) if isinstance(name, str) and name[:1] != "\0" else None
+        except UnicodeEncodeError:
+            record = None
+        if record is None:
+            raise self._unknown(name)
+        try:
+            entry = _BUNDLE.BundleEntryProto.FromString(record)
+            outline = _outline(entry.dtype, entry.shape)
+            if entry.shape != _SHAPE.FromString(_BUNDLE.BundleEntryOutline.FromString(record).shape):
+                raise FormatError("its entry has two shapes")
+            if not entry.slices:
+                return outline, [self._piece(name, outline, whole(outline.shape), None, entry)]
+            return outline, [self._slice(name, outline, listed) for listed in entry.slices]
+        except (*_NOT_A_MESSAGE, FormatError) as error:
+            raise self.damage(name, error) from None
+
+    def damage(self, name: str, cause: object) -> FormatError:
+        cause = "its entry cannot be parsed" if isinstance(cause, _NOT_A_MESSAGE) else cause
+        return FormatError(f"{self.path}: tensor {name!r}: {cause}")
+
+    def _slice(self, name: str, outline: Outline, listed: Any) -> Piece:
+        extents = tuple([(axis.start, axis.length if axis.HasField("length") else -1) for axis in listed.extent])
+        if len(extents) != len(outline.shape):
+            raise FormatError(f"it has rank {len(outline.shape)}, but a slice has rank {len(extents)}")
+        axes = list(zip(extents, outline.shape, strict=True))
+        box = tuple([(0, size) if extent == UNCUT else (extent[0], sum(extent)) for extent, size in axes])
+        if not all(0 <= start <= stop <= size for (start, stop), size in zip(box, outline.shape, strict=True)):
+            raise FormatError(f"the slice {box_text(box)} lies outside its shape {list(outline.shape)}")
+        record = self._records.get(slice_key(name, extents))
+        if record is None:
+            raise FormatError(f"the slice {box_text(box)} is listed, but has no entry")
+        entry = _BUNDLE.BundleEntryProto.FromString(record)
+        if _outline(entry.dtype, entry.shape) != (sizes_of(box), outline.dtype):
+            raise FormatError(f"the slice {box_text(box)} is stored with another dtype or shape")
+        return self._piece(name, outline, box, extents, entry)
+
+    def _piece(self, name: str, outline: Outline, box: Box, extents: Extents | None, entry: Any) -> Piece:
+        shard, offset, size = entry.shard_id, entry.offset, entry.size
+        if not 0 <= shard < self.shard_count or offset < 0:
+            raise FormatError(f"{box_text(box)} is said to be at byte {offset} of shard {shard}, which cannot be")
+        itemsize = outline.dtype.itemsize
+        # A string or a variant takes at least the one byte of its length.
+        if size != volume(box) * itemsize if itemsize else size < volume(box):
+            raise FormatError(f"{size:,} bytes cannot be the {outline.dtype} elements of {box_text(box)}")
+        path = data_path(self.prefix, shard, self.shard_count)
+        return Piece(name, box, extents, shard, path, offset, size, entry.crc32c)
+
+    def _unknown(self, name: object) -> UnknownTensorError:
+        from difflib import get_close_matches
+
+        names = self.names()
+        near = [known for known in names if known.startswith(f"{name}/")] or get_close_matches(str(name), names[:2000])
+        hint = f"; did you mean {near[0]!r}?" if near else ""
+        return UnknownTensorError(f"{self.path} has no tensor named {name!r}{hint}")
+
+
+def _shard_count(record: bytes | None) -> int:
+    if record is None:
+        raise FormatError("it has no header")
+    try:
+        header = _BUNDLE.BundleHeaderProto.FromString(record)
+    except _NOT_A_MESSAGE:
+        raise FormatError("its header cannot be parsed") from None
+    if header.endianness:
+        raise UnsupportedError("it was written on a big-endian machine, which is not supported")
+    if header.version.min_consumer > _VERSION or _VERSION in header.version.bad_consumers:
+        raise UnsupportedError(
+            f"it is in version {header.version.producer} of the format; only {_VERSION} is supported"
+        )
+    if not 1 <= header.num_shards <= MAX_SHARDS:
+        raise FormatError(f"its header counts {header.num_shards:,} shards, where 1 to {MAX_SHARDS:,} are possible")
+    return int(header.num_shards)
+
+
+def _outline(dtype: int, shape: Any) -> Outline:
+    sizes = tuple([dim.size for dim in shape.dim])
+    if len(sizes) > MAX_RANK:
+        raise FormatError(f"its rank is past the limit of {MAX_RANK}")
+    if shape.unknown_rank or min(sizes, default=0) < 0:
+        raise FormatError("its shape is not fully known")
+    return Outline(sizes, dtype_from_number(dtype))
+
+
+def encode_index(outlines: Mapping[str, Outline], pieces: Iterable[Piece], shard_count: int) -> bytes:
+    """The index file for these pieces, byte for byte as TensorFlow writes it."""
+    entries = {b"": _BUNDLE.BundleHeaderProto(num_shards=shard_count, version={"producer": _VERSION})}
+    for piece in pieces:
+        shape, dtype = outlines[piece.name]
+        key = name_key(piece.name)
+        entry = _entry(number_of_dtype(dtype), sizes_of(piece.box))
+        entry.shard_id, entry.offset, entry.size, entry.crc32c = piece.shard, piece.offset, piece.size, piece.checksum
+        if piece.extents is None:
+            entries[key] = entry
+            continue
+        entries[slice_key(piece.name, piece.extents)] = entry
+        if key not in entries:
+            entries[key] = _entry(entry.dtype, shape)
+        listed = entries[key].slices.add()
+        for extent in piece.extents:
+            listed.extent.add(start=extent[0], length=None if extent == UNCUT else extent[1])
+    return encode_table([(key, entries[key].SerializeToString()) for key in sorted(entries)])
+
+
+def _entry(dtype: int, sizes: Iterable[int]) -> Any:
+    entry = _BUNDLE.BundleEntryProto(dtype=dtype)
+    entry.shape.SetInParent()
+    for size in sizes:
+        entry.shape.dim.add(size=size)
+    return entry

@@ -1,0 +1,112 @@
+"""The names of a checkpoint's files, and the way from what people pass to its prefix."""
+
+import os
+import re
+from pathlib import Path, PureWindowsPath
+
+from google.protobuf import text_format
+
+from tftypes._files import StrPath
+from tftypes._schema import load
+from tftypes._types.errors import FormatError
+from tftypes.checkpoint._errors import NotFoundError, RequestError, UnsupportedError
+from tftypes.checkpoint._table import has_footer
+
+MAX_STATE_BYTES = 2**22
+
+DATA_SUFFIX = r"\.data-[0-9]{5,}-of-[0-9]{5,}"
+_FILE_SUFFIX = re.compile(rf"(\.index|\.meta|{DATA_SUFFIX})$")
+_STATE_FILE = "checkpoint"
+_NAMES_LISTED = 5
+
+
+def index_path(prefix: str) -> str:
+    return f"{prefix}.index"
+
+
+def data_path(prefix: str, shard: int, shard_count: int) -> str:
+    return f"{prefix}.data-{shard:05}-of-{shard_count:05}"
+
+
+def target_prefix(path: StrPath) -> str:
+    """The absolute prefix that a write to this path means."""
+    given = _local(path).removesuffix(".index")
+    if not os.path.basename(given) or (os.path.isdir(given) and not os.path.exists(index_path(given))):
+        example = os.path.join(given, "ckpt")
+        raise RequestError(f"{given or '.'} is a folder; give a prefix for the files' names, such as {example}")
+    return _absolute(given)
+
+
+def find_prefix(path: StrPath) -> str:
+    """The absolute prefix of the checkpoint that a prefix, one of its files, a state file or a folder stands for."""
+    given = _local(path)
+    stem = _FILE_SUFFIX.sub("", given)
+    for prefix in (given, stem):
+        if os.path.isfile(index_path(prefix)):
+            return _absolute(prefix)
+    if os.path.isdir(given):
+        return _absolute(_in_folder(given))
+    if os.path.isfile(given) and os.path.basename(given) == _STATE_FILE:
+        return _absolute(_from_state(given))
+    if os.path.isfile(given) and os.path.basename(given) in ("saved_model.pb", "saved_model.pbtxt"):
+        return _absolute(_in_folder(os.path.dirname(given) or "."))
+    _refuse_single_file(given)
+    if stem == given and os.path.exists(given):
+        raise UnsupportedError(f"{given} is not part of a checkpoint: there is no {index_path(given)}")
+    raise NotFoundError(f"there is no checkpoint at {given}: {index_path(stem)} is missing")
+
+
+def _local(path: StrPath) -> str:
+    text = os.fsdecode(path)
+    if re.match(r"[a-z][a-z0-9]+://", text):
+        raise RequestError(f"{text} is a URL; a checkpoint must be on a local or mounted file system")
+    return text
+
+
+def _absolute(prefix: str) -> str:
+    return str(Path(prefix).absolute())  # Unlike abspath, this keeps the meaning of `link/..`.
+
+
+def _in_folder(folder: str) -> str:
+    variables = os.path.join(folder, "variables", "variables")
+    if os.path.isfile(index_path(variables)):
+        return variables
+    if os.path.isfile(os.path.join(folder, _STATE_FILE)):
+        return _from_state(os.path.join(folder, _STATE_FILE))
+    names = sorted(name for name in os.listdir(folder) if name.endswith(".index") and not name.startswith("."))
+    if len(names) > 1:
+        listed = ", ".join(names[:_NAMES_LISTED]) + (", ..." if len(names) > _NAMES_LISTED else "")
+        raise RequestError(f"{folder} holds {len(names)} checkpoints ({listed}); name one")
+    if not names or not os.path.isfile(os.path.join(folder, names[0])):
+        raise NotFoundError(f"there is no checkpoint in the folder {folder}")
+    return os.path.join(folder, names[0].removesuffix(".index"))
+
+
+def _from_state(path: str) -> str:
+    if os.path.getsize(path) > MAX_STATE_BYTES:
+        raise FormatError(f"{path} is past the limit of {MAX_STATE_BYTES:,} bytes for a state file")
+    try:
+        state = text_format.Parse(Path(path).read_text(encoding="utf-8-sig"), load("bundle").CheckpointState())
+    except (text_format.ParseError, ValueError) as error:
+        _refuse_single_file(path)
+        raise FormatError(f"{path} is not a checkpoint state file: {str(error)[:200]}") from None
+    folder, named = os.path.dirname(path), state.model_checkpoint_path
+    if not named:
+        raise FormatError(f"{path} names no checkpoint")
+    # An absolute path still points to the original after the folder is copied, so the files beside it come first.
+    candidates = [os.path.join(folder, named), os.path.join(folder, PureWindowsPath(named).name)]
+    for prefix in reversed(candidates) if os.path.isabs(named) else candidates:
+        if os.path.isfile(index_path(prefix)):
+            return str(prefix)
+        _refuse_single_file(prefix)
+    raise NotFoundError(f"{path} names the checkpoint {named}, but {index_path(candidates[0])} is missing")
+
+
+def _refuse_single_file(path: str) -> None:
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if has_footer(file):
+                raise UnsupportedError(
+                    f"{path} is in TensorFlow's older single-file checkpoint format (V1), which is not supported, "
+                    "or is an index that has lost its name; restore it in TensorFlow and save it again"
+                )

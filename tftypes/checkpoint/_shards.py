@@ -1,0 +1,213 @@
+"""Saving from several processes: each writes its own devices' slices, and one merges them.
+
+Until the merge, a device's files wait in `PREFIX.unmerged/<digest of the plan and save id>/<device>/`.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tftypes._files import StrPath, atomic_folder, refuse_existing, scratch_folder, sync
+from tftypes._types.errors import FormatError, MismatchError
+from tftypes.checkpoint._commit import commit
+from tftypes.checkpoint._draft import JOINABLE_DTYPES, Draft, check_storable
+from tftypes.checkpoint._errors import RequestError
+from tftypes.checkpoint._index import Index, Piece, encode_index
+from tftypes.checkpoint._paths import data_path, index_path, target_prefix
+from tftypes.checkpoint._save import Held, as_tensors, write_tensors
+from tftypes.checkpoint._streams import check_sizes
+from tftypes.checkpoint._work import LOADED_AT
+from tftypes.sharding import SavePlan, device_suffix
+from tftypes.sharding._boxes import box_text, sizes_of
+from tftypes.sharding._inputs import outlines_of
+
+_BUNDLE = "shard"
+_HISTORY = "history.json"
+_ITEMS_LISTED = 8
+
+
+class _History(NamedTuple):
+    """How often a device's shard has been written since the last merge, and when the last two writes began."""
+
+    writes: int = 0
+    began: float = 0.0
+    previous: float = 0.0
+
+
+def save_shard(
+    prefix: StrPath, plan: SavePlan, device_id: int, pieces: Mapping[str, Any], *, save_id: int | str | None = None
+) -> None:
+    """Write one device's slices, for `merge` to make a checkpoint of. A checkpoint at the prefix is not touched.
+
+    Args:
+        prefix: The checkpoint's prefix, on a file system that all the processes share.
+        plan: The same plan in every process.
+        device_id: The device. For one that the plan leaves idle, nothing is written.
+        pieces: By name, the device's own slice of each tensor. Those that other devices save are passed over.
+        save_id: Anything that all processes agree on and no earlier attempt used, given to `merge` too. It lets
+            `merge` tell for certain this save's shards from those that a crashed one left.
+
+    Raises:
+        MismatchError: A piece is missing, or its dtype or shape is not that of the device's slice.
+    """
+    target = target_prefix(prefix)
+    held = _held(plan, device_id, pieces)
+    if not held:
+        return
+    _warn_of_unjoinable(plan)
+    folder = _device_folder(_staging(target, plan, save_id), plan, device_id)
+    earlier = _History()
+    with suppress(FormatError):
+        earlier = _read_history(folder)
+    history = _History(earlier.writes + 1, time.time(), earlier.began)
+    with atomic_folder(folder, overwrite=True) as new:
+        draft = Draft(new, [device_id])
+        written = write_tensors(draft, plan._outlines, held)
+        draft.shards[0].rename(data_path(str(new / _BUNDLE), 0, 1))
+        Path(index_path(str(new / _BUNDLE))).write_bytes(encode_index(plan._outlines, written, 1))
+        (new / _HISTORY).write_text(json.dumps(history))
+
+
+def merge(prefix: StrPath, plan: SavePlan, *, overwrite: bool = False, save_id: int | str | None = None) -> None:
+    """Make the checkpoint from what `save_shard` wrote. Call it in one process, once all have finished.
+
+    No tensor's data is read, and none is copied where the file system has hard links. If it fails, the shards stay.
+
+    Args:
+        prefix: The prefix that `save_shard` was given.
+        plan: The plan that `save_shard` was given.
+        overwrite: Replace a checkpoint that is already there.
+        save_id: The id that `save_shard` was given.
+
+    Raises:
+        FormatError: A device's shard is missing or cut short, or may be left from an earlier save.
+        FileExistsError: There is a checkpoint at the prefix, and `overwrite` is not set.
+    """
+    target = target_prefix(prefix)
+    refuse_existing(index_path(target), overwrite)
+    staging = _staging(target, plan, save_id)
+    folders = {device: _device_folder(staging, plan, device) for device in plan.devices}
+    if missing := [device for device, folder in folders.items() if not folder.is_dir()]:
+        raise FormatError(
+            f"{target} cannot be merged: no shard has been saved, with this plan and save_id, "
+            f"by device {_listed(missing)}"
+        )
+    histories = {device: _read_history(folder) for device, folder in folders.items()}
+    if save_id is None and (doubtful := _doubtful(histories)):
+        raise FormatError(
+            f"{target} cannot be merged: the shard of device {_listed(doubtful)} may be left from an earlier save, "
+            f"since other devices have saved again. Give each save a save_id, or delete {staging.parent} and save again"
+        )
+    _warn_of_unjoinable(plan)
+    with scratch_folder(Path(target)) as scratch:
+        shards = Draft(scratch, plan.devices).shards
+        pieces = []
+        for shard, (device, folder) in enumerate(folders.items()):
+            pieces += [piece._replace(shard=shard) for piece in _take(folder, plan, device, shards[shard])]
+            if _read_history(folder) != histories[device]:
+                raise FormatError(f"{target} cannot be merged: device {device} saved again during the merge")
+        commit(target, shards, plan._outlines, pieces, overwrite=overwrite)
+    _clear(staging, min((history.began for history in histories.values()), default=0.0))
+
+
+def _held(plan: SavePlan, device_id: int, pieces: Mapping[str, Any]) -> list[Held]:
+    work = plan._of(device_id)
+    check_storable({name: plan._outlines[name] for name in work})
+    values = as_tensors(pieces)
+    if unknown := [name for name in values if name not in plan._outlines]:
+        raise RequestError(f"the plan has no tensor named {_listed(unknown)}")
+    if missing := [name for name in work if name not in values]:
+        raise MismatchError(f"device {device_id} is to save {_listed(missing)}, but was given no such piece")
+    for name, given in outlines_of({name: values[name] for name in work}).items():
+        dtype, box = plan._outlines[name].dtype, work[name].box
+        if given != (sizes_of(box), dtype):
+            raise MismatchError(
+                f"device {device_id} is to save {box_text(box)} of {name!r}, which is {dtype}{list(sizes_of(box))}, "
+                f"but was given {given.dtype}{list(given.shape)}"
+            )
+    return [Held(name, values[name], part.box, [part]) for name, part in work.items()]
+
+
+def _warn_of_unjoinable(plan: SavePlan) -> None:
+    sliced = [name for name, parts in plan._parts.items() if len(parts) > 1]
+    if names := [name for name in sliced if plan._outlines[name].dtype.name not in JOINABLE_DTYPES]:
+        dtypes = ", ".join(sorted({plan._outlines[name].dtype.name for name in names}))
+        warnings.warn(
+            f"TensorFlow cannot join slices of {dtypes}, so it will need a reshard of this checkpoint first "
+            f"to read {_listed(names)} whole or in another layout",
+            stacklevel=3,
+        )
+
+
+def _staging(prefix: str, plan: SavePlan, save_id: int | str | None) -> Path:
+    identity = ascii((plan._digest, None if save_id is None else str(save_id)))
+    return Path(f"{prefix}.unmerged", hashlib.sha256(identity.encode()).hexdigest()[:32])
+
+
+def _device_folder(staging: Path, plan: SavePlan, device_id: int) -> Path:
+    return staging / device_suffix(device_id, plan.device_count).lstrip("_")
+
+
+def _read_history(folder: Path) -> _History:
+    try:
+        writes, began, previous = json.loads((folder / _HISTORY).read_bytes())
+        return _History(int(writes), float(began), float(previous))
+    except (FileNotFoundError, ValueError, TypeError):
+        raise FormatError(f"{folder / _HISTORY} is missing or damaged") from None
+
+
+def _doubtful(histories: dict[int, _History]) -> list[int]:
+    """The devices whose shards were already there when another device started over, and were not written again.
+
+    The exception is a job that crashed and was restarted: this process then began between the two saves.
+    """
+    rewrites = [history for history in histories.values() if history.writes > 1]
+    if len({history.writes for history in histories.values()}) == 1:
+        return []
+    return [
+        device
+        for device, own in histories.items()
+        if any(
+            other.writes > own.writes and other.began >= own.began and not other.previous < LOADED_AT <= own.began
+            for other in rewrites
+        )
+    ]
+
+
+def _take(folder: Path, plan: SavePlan, device_id: int, shard: Path) -> list[Piece]:
+    """Give a device's data file a second name, and check that its index lists what the plan does."""
+    index = Index(str(folder / _BUNDLE))
+    stored = {name: index.tensor(name) for name in index.names()}
+    found = {name: (outline, [piece.extents for piece in pieces]) for name, (outline, pieces) in stored.items()}
+    if found != {name: (plan._outlines[name], [part.extents]) for name, part in plan._of(device_id).items()}:
+        raise FormatError(f"{index.path} does not hold the slices that the plan gives device {device_id}")
+    pieces = [piece for _, (piece,) in stored.values()]
+    check_sizes(pieces)
+    shard.unlink()
+    try:
+        os.link(pieces[0].path, shard)
+    except OSError:  # The file system has no links.
+        shutil.copyfile(pieces[0].path, shard)
+        sync(shard)
+    return pieces
+
+
+def _clear(staging: Path, began: float) -> None:
+    """Remove this save's shards and those of earlier ones, but not those of a save that has started since."""
+    with suppress(OSError):
+        for attempt in staging.parent.iterdir():
+            if attempt == staging or attempt.stat().st_mtime <= began:
+                shutil.rmtree(attempt, ignore_errors=True)
+        staging.parent.rmdir()
+
+
+def _listed(items: list[Any]) -> str:
+    more = f" and {len(items) - _ITEMS_LISTED} more" if len(items) > _ITEMS_LISTED else ""
+    return ", ".join(map(repr, items[:_ITEMS_LISTED])) + more

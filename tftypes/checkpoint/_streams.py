@@ -1,0 +1,134 @@
+"""A piece's bytes, read or written from first to last while its checksum is kept."""
+
+import io
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, Self
+
+from tftypes._types.errors import FormatError
+from tftypes.checkpoint._encoding import extend_crc, masked
+from tftypes.checkpoint._index import Piece
+
+# Small enough to stay in the processor's cache between the copy and the checksum.
+CHUNK_BYTES = 2**22
+_MAX_OPEN_FILES = 32
+_WRITEBACK_BYTES = 2**20
+
+
+class OpenFiles:
+    """The data files that one thread is using. Only a few stay open, however many shards there are."""
+
+    def __init__(self, mode: str = "r") -> None:
+        self._mode = mode
+        self._files: dict[str, io.FileIO] = {}
+
+    def at(self, path: str, offset: int) -> io.FileIO:
+        if path not in self._files:
+            if len(self._files) >= _MAX_OPEN_FILES:
+                self._files.popitem()[1].close()
+            self._files[path] = io.FileIO(path, self._mode)
+        file = self._files[path]
+        file.seek(offset)
+        return file
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for file in self._files.values():
+            file.close()
+
+
+def check_sizes(pieces: Iterable[Piece]) -> None:
+    """Raise unless the files really hold this many bytes. It comes before anything is allocated for them."""
+    sizes: dict[str, int] = {}
+    claimed: Counter[str] = Counter()
+    for piece in pieces:
+        if piece.path not in sizes:
+            try:
+                status = os.stat(piece.path)
+            except FileNotFoundError:
+                raise piece.damage("this shard is missing") from None
+            if not stat.S_ISREG(status.st_mode):
+                raise piece.damage("this shard is not a regular file")
+            sizes[piece.path] = status.st_size
+        size, end = sizes[piece.path], piece.offset + piece.size
+        if end > size:
+            raise piece.damage(f"the file is cut short: it has {size:,} bytes, and the data runs to byte {end:,}")
+        claimed[piece.path] += piece.size
+        if claimed[piece.path] > size:
+            raise piece.damage("the index gives the same bytes to several tensors or slices")
+
+
+class Source:
+    """Reads a piece. What it gave may be used only once `finish` has passed."""
+
+    def __init__(self, piece: Piece, files: OpenFiles) -> None:
+        self._piece, self._files = piece, files
+        self._at = piece.offset
+        self._crc = 0
+
+    def read_into(self, buffer: Any) -> None:
+        rest = view = memoryview(buffer)
+        try:
+            file = self._files.at(self._piece.path, self._at)
+        except FileNotFoundError:
+            raise self._piece.damage("this shard is missing") from None
+        while rest:
+            count = file.readinto(rest)
+            if not count:
+                raise self._piece.damage("the file is cut short")
+            rest = rest[count:]
+        self._at += len(view)
+        self._crc = extend_crc(self._crc, view)
+
+    def finish(self) -> None:
+        if masked(self._crc) != self._piece.checksum:
+            raise mismatch(self._piece)
+
+
+def mismatch(piece: Piece) -> FormatError:
+    return piece.damage("the data does not match its checksum")
+
+
+def read_bytes(piece: Piece, files: OpenFiles) -> bytes:
+    """A piece as it is stored, unchecked: the checksum of strings and variants is not that of their bytes."""
+    content = bytearray(piece.size)
+    Source(piece, files).read_into(content)
+    return bytes(content)
+
+
+def check_checksum(piece: Piece, files: OpenFiles) -> None:
+    """Read a piece of fixed-size elements, keeping none of it."""
+    source, buffer = Source(piece, files), memoryview(bytearray(min(piece.size, CHUNK_BYTES)))
+    for done in range(0, piece.size, CHUNK_BYTES):
+        source.read_into(buffer[: piece.size - done])
+    source.finish()
+
+
+class Sink:
+    """Writes a piece, at the place that was set aside for it."""
+
+    def __init__(self, piece: Piece, files: OpenFiles) -> None:
+        self._piece, self._files = piece, files
+        self._at = piece.offset
+        self._crc = 0
+
+    def write(self, buffer: Any) -> None:
+        rest = view = memoryview(buffer)
+        self._crc = extend_crc(self._crc, view)
+        file = self._files.at(self._piece.path, self._at)
+        while rest:
+            rest = rest[file.write(rest) :]
+        if len(view) >= _WRITEBACK_BYTES and hasattr(os, "posix_fadvise"):
+            # This starts the disk on these bytes now, so that the final sync finds little left to wait for.
+            with suppress(OSError):
+                os.posix_fadvise(file.fileno(), self._at, len(view), os.POSIX_FADV_DONTNEED)
+        self._at += len(view)
+
+    def finish(self) -> Piece:
+        """The piece, with its checksum."""
+        return self._piece._replace(checksum=masked(self._crc))

@@ -1,0 +1,189 @@
+"""The sorted table that an index file is: checksummed blocks of records, a block that lists them, and a footer."""
+
+import operator
+import os
+import struct
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO
+
+from tftypes._types.errors import FormatError
+from tftypes.checkpoint._encoding import extend_crc, masked, read_varint, varint
+
+MAX_INDEX_BYTES = 2**30
+# How much larger than the file its keys and values may be, once decompressed and with shared prefixes written out.
+MAX_EXPANSION = 256
+
+_MAGIC = bytes.fromhex("57fb808b247547db")
+_FOOTER_BYTES = 48
+_TRAILER_BYTES = 5
+_PLAIN, _SNAPPY = 0, 1
+_MAX_SNAPPY_RATIO = 22  # Its best is 64 bytes from 3.
+# TensorFlow's settings, so that we write the bytes that it would.
+_BLOCK_BYTES = 262_144
+_RESTART_INTERVAL = 16
+
+
+def has_footer(file: BinaryIO) -> bool:
+    """Whether the file ends as a table does."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(size - len(_MAGIC), 0))
+    return size >= _FOOTER_BYTES and file.read() == _MAGIC
+
+
+def read_table(file: BinaryIO) -> dict[bytes, bytes]:
+    """Every record, in order."""
+    if not has_footer(file):
+        raise FormatError("it does not end as a checkpoint's index does, so it is cut short or is another kind of file")
+    if file.tell() > MAX_INDEX_BYTES:
+        raise FormatError(f"it is past the limit of {MAX_INDEX_BYTES:,} bytes for an index")
+    file.seek(0)
+    content = file.read()
+    footer = content[-_FOOTER_BYTES:]
+    _, _, at = _handle(footer, 0)
+    offset, size, _ = _handle(footer, at)
+    allowance = MAX_EXPANSION * len(content)
+    handles: list[bytes] = []
+    _read_block(_block(content, offset, size), [], handles, allowance)
+
+    keys: list[bytes] = []
+    values: list[bytes] = []
+    end = 0
+    for handle in handles:
+        offset, size, _ = _handle(handle, 0)
+        if offset < end:
+            raise FormatError("its blocks overlap")
+        end = offset + size + _TRAILER_BYTES
+        allowance = _read_block(_block(content, offset, size), keys, values, allowance)
+    if not all(map(operator.lt, keys, keys[1:])):
+        raise FormatError("its keys are out of order or repeated")
+    return dict(zip(keys, values, strict=True))
+
+
+def _handle(content: bytes, at: int) -> tuple[int, int, int]:
+    offset, at = read_varint(content, at)
+    return offset, *read_varint(content, at)
+
+
+def _block(content: bytes, offset: int, size: int) -> bytes:
+    end = offset + size
+    if end + _TRAILER_BYTES > len(content) - _FOOTER_BYTES:
+        raise FormatError(f"the block at byte {offset} runs past the end of the file")
+    block = content[offset:end]
+    compression, checksum = struct.unpack_from("<BI", content, end)
+    if _block_checksum(block, compression) != checksum:
+        raise FormatError(f"the block at byte {offset} does not match its checksum")
+    if compression == _PLAIN:
+        return block
+    if compression != _SNAPPY:
+        raise FormatError(f"the block at byte {offset} has the unknown compression {compression}")
+    import cramjam
+
+    if read_varint(block, 0)[0] > _MAX_SNAPPY_RATIO * size:
+        raise FormatError(f"the block at byte {offset} claims more bytes than it can hold")
+    try:
+        return bytes(cramjam.snappy.decompress_raw(block))
+    except cramjam.DecompressionError:
+        raise FormatError(f"the block at byte {offset} cannot be decompressed") from None
+
+
+def _block_checksum(block: bytes, compression: int) -> int:
+    return masked(extend_crc(extend_crc(0, block), bytes([compression])))
+
+
+def _read_block(block: bytes, keys: list[bytes], values: list[bytes], allowance: int) -> int:
+    """Append the block's records. Gives what is left of the allowance of bytes."""
+    end = len(block) - 4 - 4 * int.from_bytes(block[-4:], "little")
+    at, key = 0, b""
+    # This loop is most of the time that opening takes. The restart count after `end` makes it safe to look ahead.
+    while at < end:
+        kept, fresh, size = block[at : at + 3]
+        if kept | fresh | size < 0x80:
+            at += 3
+        else:
+            kept, at = read_varint(block, at)
+            fresh, at = read_varint(block, at)
+            size, at = read_varint(block, at)
+        allowance -= kept
+        if kept > len(key) or allowance < 0:
+            break
+        middle = at + fresh
+        key = key[:kept] + block[at:middle]
+        at = middle + size
+        keys.append(key)
+        values.append(block[middle:at])
+    else:
+        if at == end:
+            return allowance - len(block)
+    if allowance < 0:
+        raise FormatError(f"its keys are past the limit of {MAX_EXPANSION} times the size of the file")
+    raise FormatError("a record does not fit in its block")
+
+
+def encode_table(records: Sequence[tuple[bytes, bytes]]) -> bytes:
+    """The file for records that are sorted by key."""
+    file = bytearray()
+
+    def append(block: _BlockBuilder) -> bytes:
+        content = block.finish()
+        handle = varint(len(file)) + varint(len(content))
+        file.extend(content + struct.pack("<BI", _PLAIN, _block_checksum(content, _PLAIN)))
+        return handle
+
+    block, listing = _BlockBuilder(_RESTART_INTERVAL), _BlockBuilder(1)
+    for number, (key, value) in enumerate(records, start=1):
+        block.add(key, value)
+        if number == len(records):
+            listing.add(_successor(key), append(block))
+        elif block.size >= _BLOCK_BYTES:
+            listing.add(_separator(key, records[number][0]), append(block))
+            block = _BlockBuilder(_RESTART_INTERVAL)
+    handles = append(_BlockBuilder(1)) + append(listing)
+    return bytes(file) + handles.ljust(_FOOTER_BYTES - len(_MAGIC), b"\0") + _MAGIC
+
+
+class _BlockBuilder:
+    def __init__(self, restart_interval: int) -> None:
+        self._restart_interval = restart_interval
+        self._content = bytearray()
+        self._restarts = [0]
+        self._count = 0
+        self._key = b""
+
+    @property
+    def size(self) -> int:
+        return len(self._content) + 4 * len(self._restarts) + 4
+
+    def add(self, key: bytes, value: bytes) -> None:
+        kept = 0
+        if self._count % self._restart_interval:
+            kept = _shared_length(self._key, key)
+        elif self._count:
+            self._restarts.append(len(self._content))
+        self._content += _varints((kept, len(key) - kept, len(value))) + key[kept:] + value
+        self._count += 1
+        self._key = key
+
+    def finish(self) -> bytes:
+        return bytes(self._content) + struct.pack(f"<{len(self._restarts) + 1}I", *self._restarts, len(self._restarts))
+
+
+def _varints(numbers: Iterable[int]) -> bytes:
+    return b"".join(map(varint, numbers))
+
+
+def _shared_length(first: bytes, second: bytes) -> int:
+    length = min(len(first), len(second))
+    difference = int.from_bytes(first[:length]) ^ int.from_bytes(second[:length])
+    return length - (difference.bit_length() + 7) // 8
+
+
+def _separator(last: bytes, following: bytes) -> bytes:
+    """A short key from `last` up to, but not including, `following`."""
+    at = _shared_length(last, following)
+    return last[:at] + bytes([last[at] + 1]) if at < len(last) and last[at] + 1 < following[at] else last
+
+
+def _successor(key: bytes) -> bytes:
+    """A short key that is not below this one."""
+    at = len(key) - len(key.lstrip(b"\xff"))
+    return key[:at] + bytes([key[at] + 1]) if at < len(key) else key
