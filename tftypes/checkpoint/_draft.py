@@ -1,58 +1,16 @@
 """The data files of a checkpoint that is being written, and what goes in them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from tftypes._files import sync
-from tftypes._schema.dtypes import number_of_dtype
 from tftypes._types.errors import ConversionError
 from tftypes.checkpoint._arrays import Array
-from tftypes.checkpoint._encoding import name_key
-from tftypes.checkpoint._errors import RequestError
 from tftypes.checkpoint._index import Piece
 from tftypes.checkpoint._ragged import encode_strings
-from tftypes.checkpoint._reader import OPAQUE_DTYPES
 from tftypes.checkpoint._streams import OpenFiles, Sink
-from tftypes.sharding import Layout, SavePlan, plan_save
 from tftypes.sharding._boxes import volume
-from tftypes.sharding._inputs import Outline, fitted_layouts
 from tftypes.sharding._save_plan import Part
-
-# The dtypes that TensorFlow can put together from slices. It reads any other only exactly as it was stored.
-JOINABLE_DTYPES = frozenset({
-    "bool", "int4", "int8", "int16", "int32", "int64", "uint4", "uint8", "qint8", "qint32", "quint8",
-    "bfloat16", "float32", "float64", "complex64", "complex128",
-})  # fmt: skip
-
-
-def storage_plan(
-    outlines: Mapping[str, Outline], layouts: Mapping[str, Any] | None, balance: bool, uneven: bool, slice_all: bool
-) -> SavePlan:
-    """The plan for a writer that has every tensor whole, and so need not slice what TensorFlow could not join."""
-    fitted = fitted_layouts(outlines, layouts, uneven)
-    for name, layout in fitted.items():
-        dtype = outlines[name].dtype.name
-        if dtype in OPAQUE_DTYPES or not (slice_all or dtype in JOINABLE_DTYPES):
-            fitted[name] = Layout([None] * layout.rank, layout.mesh)
-    return plan_save(outlines, fitted, balance=balance, uneven=uneven)
-
-
-def check_storable(outlines: Mapping[str, Outline]) -> None:
-    """Raise for a name or a dtype that cannot be saved."""
-    for name, outline in outlines.items():
-        try:
-            is_key = isinstance(name, str) and name_key(name).decode("utf-8", "surrogateescape") == name
-        except UnicodeEncodeError:
-            is_key = False
-        if not is_key or not name or name.startswith("\0"):
-            raise RequestError(f"{name!r} cannot name a tensor: a name is text, not empty, and starts with no NUL")
-        try:
-            number_of_dtype(outline.dtype)
-            if outline.dtype.name in OPAQUE_DTYPES:
-                raise ConversionError(f"only TensorFlow can save a {outline.dtype}")
-        except ConversionError as error:
-            raise ConversionError(f"tensor {name!r}: {error}") from None
 
 
 class Draft:

@@ -14,6 +14,7 @@ from tftypes.checkpoint._errors import RequestError
 from tftypes.checkpoint._index import Index, Piece
 from tftypes.checkpoint._paths import data_path, find_prefix
 from tftypes.checkpoint._ragged import check_variants, decode_strings
+from tftypes.checkpoint._storage import OPAQUE_DTYPES
 from tftypes.checkpoint._streams import OpenFiles, check_checksum, check_sizes, read_bytes
 from tftypes.checkpoint._work import run_batches
 from tftypes.sharding._boxes import Box, BoxTree, Region, region_of, tiling_fault, whole
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _TENSORS_KEPT_PARSED = 16
-OPAQUE_DTYPES = ("variant", "resource")
 
 
 class _Stored(NamedTuple):

@@ -11,12 +11,13 @@ from tftypes._files import StrPath, refuse_existing, scratch_folder, sync
 from tftypes._types.errors import FormatError
 from tftypes.checkpoint._arrays import allocate, assemble, drain, fill, view
 from tftypes.checkpoint._commit import commit
-from tftypes.checkpoint._draft import Draft, storage_plan
+from tftypes.checkpoint._draft import Draft
 from tftypes.checkpoint._errors import UnsupportedError
 from tftypes.checkpoint._index import Index, Piece
 from tftypes.checkpoint._paths import find_prefix, index_path, target_prefix
 from tftypes.checkpoint._ragged import check_variants
 from tftypes.checkpoint._reader import damage_in
+from tftypes.checkpoint._storage import storage_plan
 from tftypes.checkpoint._streams import CHUNK_BYTES, OpenFiles, Sink, Source, check_sizes, read_bytes
 from tftypes.checkpoint._work import run_batches
 from tftypes.sharding._boxes import BoxTree, runs, tiling_fault, whole

@@ -11,10 +11,11 @@ from tftypes._frameworks import is_tensor
 from tftypes._types.errors import ConversionError
 from tftypes.checkpoint._arrays import Array, drain, view
 from tftypes.checkpoint._commit import commit
-from tftypes.checkpoint._draft import Draft, check_storable, storage_plan
+from tftypes.checkpoint._draft import Draft
 from tftypes.checkpoint._errors import RequestError
 from tftypes.checkpoint._index import Piece
 from tftypes.checkpoint._paths import index_path, target_prefix
+from tftypes.checkpoint._storage import check_storable, storage_plan
 from tftypes.checkpoint._streams import OpenFiles, Sink
 from tftypes.checkpoint._work import run_batches
 from tftypes.numpy import convert_to_tensor

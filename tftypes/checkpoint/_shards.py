@@ -17,11 +17,12 @@ from typing import Any, NamedTuple
 from tftypes._files import StrPath, atomic_folder, refuse_existing, scratch_folder, sync
 from tftypes._types.errors import FormatError, MismatchError
 from tftypes.checkpoint._commit import commit
-from tftypes.checkpoint._draft import JOINABLE_DTYPES, Draft, check_storable
+from tftypes.checkpoint._draft import Draft
 from tftypes.checkpoint._errors import RequestError
 from tftypes.checkpoint._index import Index, Piece, encode_index
 from tftypes.checkpoint._paths import data_path, index_path, target_prefix
 from tftypes.checkpoint._save import Held, as_tensors, write_tensors
+from tftypes.checkpoint._storage import JOINABLE_DTYPES, check_storable
 from tftypes.checkpoint._streams import check_sizes
 from tftypes.checkpoint._work import LOADED_AT
 from tftypes.sharding import SavePlan, device_suffix

@@ -15,6 +15,10 @@ __all__ = ["main"]
 # name: (the extra that it needs, summary). Only the chosen command's module is imported.
 _COMMANDS: dict[str, tuple[str | None, str]] = {
     "check": (None, "type-check annotated code without running it"),
+    "show": ("files", "list what a checkpoint or a model holds"),
+    "verify": ("files", "read all of a checkpoint or a model, and report damage"),
+    "plan": ("files", "draw which device would save which slice"),
+    "reshard": ("files", "copy a checkpoint into other slices, or into one shard"),
 }
 
 _USAGE_ERROR = 2

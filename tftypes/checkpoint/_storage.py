@@ -1,0 +1,53 @@
+"""What a checkpoint can hold, and which tensors may be stored in slices."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tftypes._schema.dtypes import number_of_dtype
+from tftypes._types.errors import ConversionError
+from tftypes.checkpoint._encoding import name_key
+from tftypes.checkpoint._errors import RequestError
+from tftypes.sharding import Layout, SavePlan, plan_save
+from tftypes.sharding._inputs import Outline, fitted_layouts
+
+OPAQUE_DTYPES = ("variant", "resource")
+# The dtypes that TensorFlow can put together from slices. It reads any other only exactly as it was stored.
+JOINABLE_DTYPES = frozenset({
+    "bool", "int4", "int8", "int16", "int32", "int64", "uint4", "uint8", "qint8", "qint32", "quint8",
+    "bfloat16", "float32", "float64", "complex64", "complex128",
+})  # fmt: skip
+
+
+def storage_plan(
+    outlines: Mapping[str, Outline], layouts: Mapping[str, Any] | None, balance: bool, uneven: bool, slice_all: bool
+) -> SavePlan:
+    """The plan for a writer that has every tensor whole, and so need not slice what TensorFlow could not join."""
+    fitted = fitted_layouts(outlines, layouts, uneven)
+    for name in kept_whole(outlines, fitted, slice_all):
+        fitted[name] = Layout([None] * fitted[name].rank, fitted[name].mesh)
+    return plan_save(outlines, fitted, balance=balance, uneven=uneven)
+
+
+def kept_whole(outlines: Mapping[str, Outline], layouts: Mapping[str, Layout], slice_all: bool) -> list[str]:
+    """The tensors that are stored whole although their layouts cut them."""
+    cut = {name: outlines[name].dtype.name for name, layout in layouts.items() if not layout.is_replicated}
+    return [
+        name for name, dtype in cut.items() if dtype in OPAQUE_DTYPES or not (slice_all or dtype in JOINABLE_DTYPES)
+    ]
+
+
+def check_storable(outlines: Mapping[str, Outline]) -> None:
+    """Raise for a name or a dtype that cannot be saved."""
+    for name, outline in outlines.items():
+        try:
+            is_key = isinstance(name, str) and name_key(name).decode("utf-8", "surrogateescape") == name
+        except UnicodeEncodeError:
+            is_key = False
+        if not is_key or not name or name.startswith("\0"):
+            raise RequestError(f"{name!r} cannot name a tensor: a name is text, not empty, and starts with no NUL")
+        try:
+            number_of_dtype(outline.dtype)
+            if outline.dtype.name in OPAQUE_DTYPES:
+                raise ConversionError(f"only TensorFlow can save a {outline.dtype}")
+        except ConversionError as error:
+            raise ConversionError(f"tensor {name!r}: {error}") from None

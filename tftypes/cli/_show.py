@@ -1,0 +1,68 @@
+"""`tftypes show`: what a checkpoint or a model holds."""
+
+import argparse
+from typing import Any
+
+from tftypes.cli._output import counted, format_bytes, print_json, print_line, print_table
+from tftypes.cli._targets import add_target, is_model
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_target(parser)
+    parser.add_argument("--variables", action="store_true", help="for a SavedModel, list its checkpoint instead")
+    parser.add_argument("--slices", action="store_true", help="list each stored slice of a checkpoint's tensors")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # Each kind of file loads only its own reader, since starting up is most of this command's time.
+    if is_model(arguments) and not (arguments.variables or arguments.slices):
+        from tftypes.cli import _model_reports
+
+        _model_reports.show(arguments.path, tags=arguments.tags, as_json=arguments.json)
+    elif arguments.json:
+        print_json(_checkpoint_report(arguments.path))
+    else:
+        _print_checkpoint(_checkpoint_report(arguments.path), arguments.slices)
+    return 0
+
+
+def _checkpoint_report(path: str) -> dict[str, Any]:
+    from tftypes.checkpoint._index import Index
+    from tftypes.checkpoint._paths import find_prefix
+
+    index = Index(find_prefix(path))
+    tensors: dict[str, dict[str, Any]] = {}
+    for name in index.names():
+        (shape, dtype), pieces = index.tensor(name)
+        tensors[name] = {
+            "dtype": dtype.name,
+            "shape": shape,
+            "bytes": sum(piece.size for piece in pieces),
+            "slices": [{"region": piece.box, "shard": piece.shard, "bytes": piece.size} for piece in pieces],
+        }
+    total = sum(tensor["bytes"] for tensor in tensors.values())
+    return {
+        "kind": "checkpoint",
+        "prefix": index.prefix,
+        "shards": index.shard_count,
+        "bytes": total,
+        "tensors": tensors,
+    }
+
+
+def _print_checkpoint(report: dict[str, Any], with_slices: bool) -> None:
+    from tftypes.sharding._boxes import box_text
+
+    rows: list[tuple[object, ...]] = []
+    for name, tensor in report["tensors"].items():
+        rows.append(
+            (name, tensor["dtype"], list(tensor["shape"]), len(tensor["slices"]), format_bytes(tensor["bytes"]))
+        )
+        for piece in tensor["slices"] if with_slices else ():
+            rows.append(
+                (f"  in shard {piece['shard']}", "", box_text(piece["region"]), "", format_bytes(piece["bytes"]))
+            )
+    print_table(["name", "dtype", "shape", "slices", "size"], rows, right=(3, 4))
+    print_line()
+    tensors, shards = counted(len(report["tensors"]), "tensor"), counted(report["shards"], "shard")
+    print_line(f"{tensors}, {format_bytes(report['bytes'])} in {shards}: {report['prefix']}")

@@ -1,0 +1,42 @@
+"""`tftypes verify`: read all of a checkpoint or a model, and report damage."""
+
+import argparse
+from collections.abc import Callable
+
+from tftypes import checkpoint
+from tftypes._types.errors import FormatError
+from tftypes.checkpoint._errors import UnsupportedError
+from tftypes.cli._output import counted, print_json, print_line, progress
+from tftypes.cli._targets import add_target, is_model
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_target(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with progress("Verifying") as update:
+        try:
+            problems = _problems(arguments, update)
+        except UnsupportedError:  # Not damage: we cannot tell.
+            raise
+        except FormatError as error:
+            problems = [str(error)]
+    if arguments.json:
+        print_json({"path": arguments.path, "ok": not problems, "problems": problems})
+    elif problems:
+        for problem in problems:
+            print_line(problem)
+        print_line(f"{arguments.path}: {counted(len(problems), 'problem')}", "red")
+    else:
+        print_line(f"{arguments.path}: no damage found", "green")
+    return 1 if problems else 0
+
+
+def _problems(arguments: argparse.Namespace, update: Callable[[int, int], None]) -> list[str]:
+    if is_model(arguments):
+        from tftypes.cli import _model_reports
+
+        return _model_reports.verify(arguments.path, tags=arguments.tags, progress=update)
+    with checkpoint.open(arguments.path) as saved:
+        return saved.verify(progress=update)
