@@ -1,0 +1,88 @@
+"""A model's objects as a typed graph: check it, capture it from live objects, and bring them back.
+
+This needs only the standard library. `tftypes.savedmodel` reads these graphs from TensorFlow's files.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tftypes.objectgraph._graph import ObjectGraph
+from tftypes.objectgraph._nodes import (
+    AssetNode,
+    BareConcreteFunctionNode,
+    CapturedTensorNode,
+    ConcreteFunction,
+    ConstantNode,
+    FunctionNode,
+    FunctionSpec,
+    Node,
+    ResourceNode,
+    SaveableObject,
+    Slot,
+    UserObjectNode,
+    UserState,
+    VariableNode,
+    Version,
+)
+from tftypes.objectgraph._rules import Problem
+from tftypes.objectgraph._structures import BoundedTensorSpec, NamedTupleValue, OpaqueSpec
+from tftypes.objectgraph._values import Asset, Constant, Variable
+
+# Looking at a file's graph should not pay for live objects, so these load on first use.
+if TYPE_CHECKING:
+    from tftypes.objectgraph._capture import capture
+    from tftypes.objectgraph._functions import RestoredFunction
+    from tftypes.objectgraph._modules import Module, Optimizer
+    from tftypes.objectgraph._registry import register_class, register_saver, unregister
+    from tftypes.objectgraph._restore_into import RestoreReport
+else:
+    _LAZY = {
+        "capture": "_capture",
+        "RestoredFunction": "_functions",
+        "RestoreReport": "_restore_into",
+        **dict.fromkeys(["Module", "Optimizer"], "_modules"),
+        **dict.fromkeys(["register_class", "register_saver", "unregister"], "_registry"),
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)
+
+
+__all__ = [
+    "Asset",
+    "AssetNode",
+    "BareConcreteFunctionNode",
+    "BoundedTensorSpec",
+    "CapturedTensorNode",
+    "ConcreteFunction",
+    "Constant",
+    "ConstantNode",
+    "FunctionNode",
+    "FunctionSpec",
+    "Module",
+    "NamedTupleValue",
+    "Node",
+    "ObjectGraph",
+    "OpaqueSpec",
+    "Optimizer",
+    "Problem",
+    "ResourceNode",
+    "RestoreReport",
+    "RestoredFunction",
+    "SaveableObject",
+    "Slot",
+    "UserObjectNode",
+    "UserState",
+    "Variable",
+    "VariableNode",
+    "Version",
+    "capture",
+    "register_class",
+    "register_saver",
+    "unregister",
+]

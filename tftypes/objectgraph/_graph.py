@@ -1,0 +1,81 @@
+"""`ObjectGraph`: a model's objects as numbered nodes, with the values that go with them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tftypes._types.errors import FormatError
+from tftypes.objectgraph._nodes import ConcreteFunction, Node
+from tftypes.objectgraph._order import creation_order
+from tftypes.objectgraph._paths import Paths
+from tftypes.objectgraph._rules import Problem, broken_rules
+from tftypes.objectgraph._values import Constant
+
+if TYPE_CHECKING:
+    from tftypes.objectgraph._restore_into import RestoreReport
+
+
+@dataclass(eq=False, repr=False)
+class ObjectGraph:
+    """The objects of a model. A node's id is its position in `nodes`, and the root comes first."""
+
+    nodes: Sequence[Node]
+    concrete_functions: Mapping[str, ConcreteFunction] = field(default_factory=dict)
+    """Every trace, by name."""
+    values: Mapping[int, Constant] = field(default_factory=dict)
+    """The value of each variable and constant, by id."""
+    assets: Sequence[Path] = ()
+    """The files that asset nodes point to."""
+    saver_keys: Mapping[int, str] = field(default_factory=dict)
+    """For each node with a registered saver, the key by which that saver knows it."""
+    saver_tensors: Mapping[str, Constant] = field(default_factory=dict)
+    """What registered savers stored, under keys of their own choosing."""
+
+    def validate(self) -> list[Problem]:
+        """Every rule that the graph breaks, with the path of the node that breaks it. Empty for a sound graph."""
+        return broken_rules(self.nodes, self.concrete_functions, len(self.assets))
+
+    def load_order(self) -> list[int]:
+        """Every id, each after the nodes that must exist before it is created. Children are attached afterwards.
+
+        Raises:
+            FormatError: Those needs form a cycle.
+        """
+        order, cycles = creation_order(self.nodes, self.concrete_functions)
+        if cycles:
+            raise FormatError(f"{Paths(self.nodes).text(cycles[0][0])} is part of a dependency cycle")
+        return order
+
+    def path(self, node_id: int) -> tuple[str, ...] | None:
+        """The names that lead from the root to a node, breadth first. None if none do, as for a slot variable."""
+        return self._paths.names(node_id)
+
+    def restore(self) -> Any:
+        """Make new objects, with the same sharing and cycles, and give the root.
+
+        Raises:
+            FormatError: The graph breaks a rule, or a value is missing.
+            Error: An object's saver is not registered.
+        """
+        from tftypes.objectgraph._restore import restore
+
+        return restore(self, {})
+
+    def restore_into(self, root: object) -> "RestoreReport":
+        """Assign the saved values to the variables that have the same paths under `root`, and report the rest.
+
+        Raises:
+            Error: A matched object's saver is not registered. Nothing has been assigned then.
+        """
+        from tftypes.objectgraph._restore_into import restore_into
+
+        return restore_into(self, root)
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return Paths(self.nodes)
+
+    def __repr__(self) -> str:
+        return f"<ObjectGraph of {len(self.nodes):,} nodes>"

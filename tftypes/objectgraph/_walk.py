@@ -1,0 +1,101 @@
+"""Finding the objects under a live root, by what they can do and not by their classes."""
+
+import inspect
+import sys
+from collections import deque
+from collections.abc import Iterator, Mapping
+from types import MemberDescriptorType, ModuleType
+from typing import Any
+
+from tftypes._frameworks import framework_of, is_tensor
+from tftypes._frameworks.base import loaded
+from tftypes._types.tensors import Variable
+from tftypes.objectgraph._modules import Optimizer
+
+_SCALARS = (type(None), bool, int, float, complex, str, bytes, bytearray, range)
+_TORCH_TABLES = ("_parameters", "_buffers", "_modules")
+
+
+def is_variable(value: object) -> bool:
+    return isinstance(value, Variable)
+
+
+def is_asset(value: object) -> bool:
+    return hasattr(type(value), "asset_path")
+
+
+def is_leaf(value: object) -> bool:
+    """Whether the walk does not look inside it."""
+    return is_tensor(value) or is_asset(value) or _is_function(value)
+
+
+def _is_function(value: object) -> bool:
+    return inspect.isroutine(value) or any(hasattr(type(value), mark) for mark in ("get_concrete_function", "traces"))
+
+
+def _is_passed_over(value: object) -> bool:
+    """Plain data, and objects that lead to the whole process."""
+    if is_tensor(value):
+        return not is_variable(value) and framework_of(type(value)).is_traced(value)
+    return isinstance(value, (_SCALARS, type, ModuleType, loaded("logging", "Logger"), loaded("tensorflow", "Graph")))
+
+
+def edges_of(value: Any) -> Iterator[tuple[str | None, Any]]:
+    """Each part that may hold state, with its name, or None where a graph could not name it."""
+    parts = () if is_leaf(value) else _parts(value)
+    return ((name, part) for name, part in parts if not _is_passed_over(part))
+
+
+def _parts(value: Any) -> Iterator[tuple[str | None, Any]]:
+    if isinstance(value, list | tuple | deque):
+        yield from ((name, getattr(value, name)) for name in getattr(value, "_fields", ()))
+        yield from ((str(position), item) for position, item in enumerate(value))
+    elif isinstance(value, dict | Mapping):
+        yield from ((key if isinstance(key, str) else None, item) for key, item in value.items())
+    elif isinstance(value, set | frozenset):
+        yield from ((None, item) for item in value)
+    else:
+        yield from _attributes(value).items()
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    """Stored attributes only: a property may compute anything."""
+    found = {name: part for name, part in getattr(value, "__dict__", {}).items() if isinstance(name, str)}
+    for cls in type(value).__mro__:
+        if "__slots__" in vars(cls) and cls is not Optimizer:
+            slots = (name for name, member in vars(cls).items() if isinstance(member, MemberDescriptorType))
+            found |= {name: getattr(value, name, None) for name in slots}
+    if hasattr(type(value), "_trackable_children"):
+        # TensorFlow's objects say what their children are, and keep books that list them all again.
+        tensors = {name: part for name, part in found.items() if is_leaf(part)}
+        return {**value._trackable_children(), **tensors}
+    if "torch" in sys.modules and isinstance(value, loaded("torch.nn", "Module")):
+        for table in _TORCH_TABLES:
+            found |= found.pop(table)
+        return {name: part for name, part in found.items() if not name.endswith(("_hooks", "_kwargs", "_called"))}
+    return found
+
+
+def variables_of(root: object) -> list[Any]:
+    """Every variable under the root, breadth first."""
+    found, seen = [root], {id(root)}
+    for value in found:
+        for _, part in edges_of(value):
+            if id(part) not in seen:
+                seen.add(id(part))
+                found.append(part)
+    return list(filter(is_variable, found))
+
+
+def slots_of(optimizer: Any, variables: list[Any]) -> Iterator[tuple[Any, str, Any]]:
+    """(variable, name, slot variable) for each slot that an object keeps for one of these variables."""
+    cls = type(optimizer)
+    if hasattr(cls, "get_slot_names") and hasattr(cls, "get_slot"):
+        for name in cls.get_slot_names(optimizer):
+            for variable in variables:
+                try:
+                    slot = cls.get_slot(optimizer, variable, name)
+                except KeyError:  # Some optimizers raise this where others give None.
+                    continue
+                if slot is not None:
+                    yield variable, name, slot

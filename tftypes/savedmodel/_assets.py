@@ -1,0 +1,68 @@
+"""A model's asset files, which must lie inside its folder."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any, overload
+
+from google.protobuf.message import DecodeError
+
+from tftypes._schema import load
+from tftypes._types.errors import FormatError
+
+_TF1_COLLECTION = "saved_model_assets"
+
+
+def asset_names(meta_graph: Any) -> list[str]:
+    """Older models list them in a collection."""
+    listed = meta_graph.asset_file_def
+    if not listed and _TF1_COLLECTION in meta_graph.collection_def:
+        packed = meta_graph.collection_def[_TF1_COLLECTION].any_list.value
+        try:
+            listed = [load("saved_model").AssetFileDef.FromString(each.value) for each in packed]
+        except (DecodeError, UnicodeDecodeError):
+            raise FormatError("its list of assets is damaged") from None
+    return [each.filename for each in listed]
+
+
+class AssetPaths(Sequence[Path]):
+    """Each name is checked when it is used, so that a model with a bad one can still be looked at."""
+
+    def __init__(self, model_file: Path, names: list[str]) -> None:
+        self._model_file = model_file
+        self.names = names
+
+    @overload
+    def __getitem__(self, index: int) -> Path: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Path]: ...
+    def __getitem__(self, index: int | slice) -> Path | Sequence[Path]:
+        if isinstance(index, slice):
+            return AssetPaths(self._model_file, self.names[index])
+        name = self.names[index]
+        parsed = PureWindowsPath(name)  # It knows both kinds of slash, so a model is judged alike everywhere.
+        path = self._model_file.parent / "assets" / name
+        if parsed.anchor or ".." in parsed.parts or "\0" in name or not parsed.parts:
+            raise FormatError(f"the asset name {name[:200]!r} does not name a file inside the model's folder")
+        refuse_outside(path, self._model_file)
+        return path
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+def refuse_outside(path: Path, model_file: Path) -> None:
+    """Raise if links take a path in the model's folder to somewhere else.
+
+    Some tools make every file a link, the model's own included. Then the others may lead beside it: to the same place
+    in the real folder, or into the same flat store of `blobs`.
+    """
+    real, store = Path(os.path.realpath(path)), Path(os.path.realpath(model_file)).parent
+    relative = path.relative_to(model_file.parent)
+    if real.is_relative_to(os.path.realpath(model_file.parent)):
+        return
+    if model_file.is_symlink():
+        is_mirrored = real == store / relative and (store / model_file.name).is_file()
+        if is_mirrored or (real.parent == store and store.name == "blobs"):
+            return
+    raise FormatError(f"{str(relative)[:200]!r} is a link that leads outside the model's folder")

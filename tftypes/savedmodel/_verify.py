@@ -1,0 +1,136 @@
+"""Checking a model: its graph's rules, that its parts agree, and its checksums."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+from tftypes._types.errors import FormatError
+from tftypes.objectgraph._nodes import ConstantNode, VariableNode, trace_names
+from tftypes.objectgraph._paths import Paths
+from tftypes.objectgraph._restore import value_fault
+from tftypes.savedmodel._frozen import FrozenGraph, node_name
+from tftypes.savedmodel._model import SavedModel, tags_text
+from tftypes.savedmodel._structures import tensor_names
+from tftypes.savedmodel._tensors import decode_array, decode_shape
+
+
+def problems_of(models: Sequence[SavedModel], progress: Callable[[int, int], None] | None) -> list[str]:
+    """The models are graphs of one file, and so share a checkpoint."""
+    found = []
+    for model in models:
+        label = f"graph {tags_text(model.tags)!r}: " if len(models) > 1 else ""
+        for check in _objects, _dataflow, _assets, _object_values, _tf1_values:
+            found += [label + line for line in _lines(partial(check, model))]
+    store = models[0]._store
+    if store.exists:
+        found += _lines(lambda: store.checkpoint.verify(progress=progress))
+    return list(dict.fromkeys(found))
+
+
+def _lines(check: Callable[[], Iterable[str]]) -> list[str]:
+    """What a check finds, and what stops it."""
+    found: list[str] = []
+    try:
+        for line in check():
+            found.append(line)
+    except FormatError as error:
+        found.append(str(error))
+    return found
+
+
+def _objects(model: SavedModel) -> Iterator[str]:
+    graph = model.object_graph
+    if graph is None:
+        return
+    yield from map(str, graph.validate())
+    paths, constants = Paths(graph.nodes), model._constants()
+    defined = {function.signature.name for function in model._meta_graph.graph_def.library.function}
+    for node_id, node in enumerate(graph.nodes):
+        for name in trace_names(node):
+            if name in graph.concrete_functions and name not in defined:
+                yield f"{paths.text(node_id)}: the graph has no code for its trace {name!r}"
+        if isinstance(node, ConstantNode) and node_id not in constants:
+            yield f"{paths.text(node_id)}: the graph has no constant {node.operation!r}"
+
+
+def _dataflow(model: SavedModel) -> Iterator[str]:
+    graph = FrozenGraph(model._meta_graph.graph_def)
+    yield from graph_problems(graph)
+    for name in model.signatures:
+        definition = model._definitions[name]
+        for info in *definition.inputs.values(), *definition.outputs.values():
+            for tensor in tensor_names(info):
+                if node_name(tensor) not in graph.nodes:
+                    yield f"the signature {name[:200]!r} names the tensor {tensor!r}, which is not in the graph"
+
+
+def graph_problems(graph: FrozenGraph) -> Iterator[str]:
+    """Missing and repeated nodes, and constants whose bytes do not fill their shapes."""
+    yield from graph.faults()
+    for name, node in graph.nodes.items():
+        if node.op == "Const" and "value" in node.attr and node.attr["value"].tensor.tensor_content:
+            try:
+                decode_array(node.attr["value"].tensor)
+            except FormatError as error:
+                yield f"the node {name!r}: {error}"
+
+
+def _assets(model: SavedModel) -> Iterator[str]:
+    for index in range(len(model.assets)):
+        try:
+            if not (path := model.assets[index]).exists():
+                yield f"the asset {path} is missing"
+        except (FormatError, OSError) as error:
+            yield str(error)
+
+
+def _object_values(model: SavedModel) -> Iterator[str]:
+    nodes, store = model._nodes, model._store
+    if nodes is None:
+        return
+    if not store.exists:
+        raise FormatError(f"{store.prefix}.index is missing")  # TensorFlow needs it even with no variables.
+    paths, savers = Paths(nodes), store.saver_keys()
+    for node_id, node in enumerate(nodes):
+        key = store.keys.get(node_id)
+        if isinstance(node, VariableNode):
+            if key is None or key not in store.tensors:
+                fault = "the checkpoint has no value for it" + ("" if key is None else f" under the key {key!r}")
+                if not node.registered_saver:
+                    yield f"{paths.text(node_id)}: {fault}"
+            elif unfit := value_fault(node, store.tensors[key]):
+                yield f"{paths.text(node_id)}: {unfit}"
+        elif node.registered_saver and store.tensors and node_id not in savers:
+            yield f"{paths.text(node_id)}: the checkpoint has nothing from its saver {node.registered_saver!r}"
+
+
+def _tf1_values(model: SavedModel) -> Iterator[str]:
+    """A TF1 graph restores its own variables, so its RestoreV2 operations say what the checkpoint must hold."""
+    if model._nodes is not None:
+        return
+    graph, store = FrozenGraph(model._meta_graph.graph_def), model._store
+    for key in _restored_keys(graph, model._meta_graph.saver_def.restore_op_name):
+        if not store.exists:
+            raise FormatError(f"{store.prefix}.index is missing")
+        value, node = store.tensors.get(key), graph.nodes.get(key)
+        if value is None:
+            if key not in store.checkpoint.specs:
+                yield f"the checkpoint has no value for the variable {key!r}"
+        elif node is not None and node.op in ("VariableV2", "VarHandleOp") and "shape" in node.attr:
+            shape = decode_shape(node.attr["shape"].shape)
+            if shape.rank and not shape.is_compatible_with(value.shape):
+                yield f"the variable {key!r} has the shape {shape.as_list()}, but its saved value {list(value.shape)}"
+
+
+def _restored_keys(graph: FrozenGraph, restore_op: str) -> Iterator[str]:
+    """Only this saver's: a graph may keep others, for checkpoints that it was warm-started from."""
+    pending, seen = [node_name(restore_op)], set()
+    for name in pending:
+        if name in seen or (node := graph.nodes.get(name)) is None:
+            continue
+        seen.add(name)
+        if node.op != "RestoreV2":
+            pending += map(node_name, node.input)
+        elif len(node.input) > 1 and (keys := node_name(node.input[1])) in graph.nodes and keys not in seen:
+            seen.add(keys)
+            if "value" in graph.nodes[keys].attr:
+                yield from (key.decode(errors="replace") for key in graph.nodes[keys].attr["value"].tensor.string_val)
