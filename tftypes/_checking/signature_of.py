@@ -1,15 +1,94 @@
 """`signature_of`: a function's annotations, and its input signature if it has one, as specs."""
 
+import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
-from tftypes._specs.functions import AnnotatedFunction
+from tftypes._checking.input_signature import merged_specs
+from tftypes._checking.wrapper import call_of, is_wrapper
+from tftypes._frameworks.base import loaded
+from tftypes._specs import forms
+from tftypes._specs.functions import AnnotatedFunction, Parameter
 from tftypes._specs.signature import Signature
+from tftypes._specs.sources import signature_without_evaluating
 from tftypes._specs.spec_forms import spec_from_form
+from tftypes._specs.spec_of import spec_of
+from tftypes._specs.structure import flatten, map_nest
+from tftypes._types.errors import AnnotationError
+
+_TF_TYPES = "tensorflow.python.types.core"
 
 
 def signature_of(function: Callable[..., Any]) -> Signature:
-    """The specs that a function's annotations give."""
-    parsed = AnnotatedFunction(function).parse_finally()
-    inputs = {one.name: spec_from_form(one.form) for one in parsed.parameters if one.form is not None}
+    """The specs of what a function takes and gives, from its annotations and any `input_signature`.
+
+    It takes functions, methods, partials, classes, callable objects and modules, `tf.function`s and their concrete
+    functions. A parameter whose annotation holds none of our types is left out of `inputs`.
+
+    Raises:
+        AnnotationError: An annotation cannot be understood, or the argument is not a Python function.
+    """
+    if isinstance(function, loaded(_TF_TYPES, "ConcreteFunction")):
+        return _of_concrete(function)
+    if isinstance(function, functools.partial):
+        whole = signature_of(function.func)
+        unbound = signature_without_evaluating(function).parameters.keys() - function.keywords.keys()
+        return Signature({name: spec for name, spec in whole.inputs.items() if name in unbound}, whole.outputs)
+    target = _python_function(function)
+    inner = inspect.unwrap(getattr(target, "__func__", target), stop=is_wrapper)
+    inner = getattr(inner, "__func__", inner)
+    call = call_of(inner) if is_wrapper(inner) else None
+    annotated = call.function if call else AnnotatedFunction(inner, function if isinstance(function, type) else None)
+    parsed = annotated.parse_finally()
+    inputs = {one.name: spec_from_form(whole_form(one)) for one in parsed.parameters}
+    given = call._input_signature if call else None
+    if given is None and isinstance(target, loaded(_TF_TYPES, "PolymorphicFunction")):
+        given = target.input_signature or None
+    if given is not None:
+        inputs |= {name: spec for name, spec in merged_specs(annotated, parsed, given).items() if spec is not None}
+    open_names = signature_without_evaluating(function if isinstance(function, type) else target).parameters
+    inputs = {name: spec for name, spec in inputs.items() if spec is not None and name in open_names}
     return Signature(inputs, spec_from_form(parsed.result))
+
+
+def _python_function(function: Any) -> Any:
+    """What holds the annotations: for an object, the method that a call reaches."""
+    candidates = [function]
+    if isinstance(function, type):
+        candidates = [function.__init__, function.__new__]  # type: ignore[misc]
+    elif isinstance(function, loaded("torch.nn", "Module")):
+        candidates = [function.forward]
+    elif isinstance(function, loaded("keras", "Layer")):
+        candidates = [function.call]
+    elif callable(function):
+        candidates.append(function.__call__)
+    for candidate in candidates:
+        if hasattr(inspect.unwrap(candidate), "__code__"):
+            return candidate
+    raise AnnotationError(f"signature_of needs a Python function, not an object of type {type(function).__name__}")
+
+
+def whole_form(parameter: Parameter) -> forms.Form | None:
+    """The form of what the parameter receives: for a starred one, all its values together."""
+    form = parameter.form
+    if form is None or form.text.startswith("*"):
+        return form
+    if parameter.kind is inspect.Parameter.VAR_POSITIONAL:
+        return forms.EachForm(f"tuple[{form.text}, ...]", form, tuple)
+    if parameter.kind is inspect.Parameter.VAR_KEYWORD:
+        return forms.MappingForm(f"dict[str, {form.text}]", form, dict)
+    return form
+
+
+def _of_concrete(function: Any) -> Signature:
+    """A trace's own specs. The Python values that it was traced with are not inputs."""
+
+    def spec(_: object, leaf: Any) -> Any:
+        is_tensor = isinstance(leaf, (loaded("tensorflow", "TypeSpec"), loaded("tensorflow", "Tensor")))
+        return spec_of(leaf) if is_tensor or hasattr(type(leaf), "_type_spec") else None
+
+    args, kwargs = function.structured_input_signature
+    inputs = map_nest(spec, {**dict(zip(function.function_type.parameters, args, strict=False)), **kwargs})
+    inputs = {name: nest for name, nest in inputs.items() if any(leaf for _, leaf in flatten(nest))}
+    return Signature(inputs, map_nest(spec, function.structured_outputs))

@@ -48,10 +48,15 @@ class TensorFlowSpec(TypeSpec):
         return other if other.is_subtype_of(self) else self  # TensorFlow's specs cannot merge.
 
 
+def is_native_spec(thing: object) -> bool:
+    """Whether this is a framework's own spec."""
+    classes = (loaded("tensorflow", "TypeSpec"), loaded("jax", "ShapeDtypeStruct"), loaded("keras", "InputSpec"))
+    return isinstance(thing, classes)
+
+
 def is_native(thing: object) -> bool:
     """Whether this is a framework's spec, or a composite value of TensorFlow's."""
-    classes = (loaded("tensorflow", "TypeSpec"), loaded("jax", "ShapeDtypeStruct"), loaded("keras", "InputSpec"))
-    return isinstance(thing, classes) or hasattr(type(thing), "_type_spec")
+    return is_native_spec(thing) or hasattr(type(thing), "_type_spec")
 
 
 def from_native(thing: Any) -> TypeSpec | None:
@@ -91,13 +96,7 @@ def from_keras_composite(tensor: Any) -> TypeSpec:
 
 
 def to_tf(spec: object) -> Any:
-    """TensorFlow's own form of a spec, a nest of specs, a `TensorShape`, or anything else that `spec_of` takes.
-
-    Named and computed axes become `None`, unless their size is fixed.
-
-    Raises:
-        ConversionError: A dtype is not one concrete dtype that TensorFlow has, or the spec has no twin in TensorFlow.
-    """
+    """What `tftypes.tensorflow.to_tf` gives."""
     if isinstance(spec, TensorShape):
         return import_tensorflow("to_tf").TensorShape(spec.as_list() if spec else None)
     return map_nest(_leaf_to_tf, as_spec(spec))

@@ -1,0 +1,1 @@
+"""`tftypes.tensorflow.function`. The modules here import TensorFlow, and so load on first use."""

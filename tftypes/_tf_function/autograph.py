@@ -1,0 +1,46 @@
+"""Lets AutoGraph convert a function whose annotations use names that are local to where it was defined."""
+
+import ast
+import builtins
+import functools
+import inspect
+import textwrap
+from types import CellType, FunctionType
+from typing import Any
+
+from tftypes._specs.trees import Unresolved
+
+
+def convertible(function: Any) -> Any:
+    """The function, or a twin whose closure has a stand-in for each name that AutoGraph would miss.
+
+    AutoGraph runs the `def` again, with the function's globals and closure alone, and gives up on a NameError.
+    """
+    if not isinstance(function, FunctionType) or hasattr(function, "__wrapped__") or "." not in function.__qualname__:
+        return function
+    code = function.__code__
+    visible = {*function.__globals__, *vars(builtins), *code.co_freevars, *code.co_varnames, *code.co_cellvars}
+    missing = sorted(_names_in_annotations(function) - visible)
+    if not missing:
+        return function
+    closure = (*(function.__closure__ or ()), *[CellType(Unresolved(name, (), {})) for name in missing])
+    code = code.replace(co_freevars=(*code.co_freevars, *missing))
+    twin = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, closure)
+    twin.__kwdefaults__ = function.__kwdefaults__
+    functools.update_wrapper(twin, function)
+    del twin.__wrapped__  # type: ignore[attr-defined]
+    return twin
+
+
+def _names_in_annotations(function: FunctionType) -> set[str]:
+    if all(isinstance(annotation, str) for annotation in function.__annotations__.values()):
+        return set()
+    try:
+        definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+    except (OSError, SyntaxError):  # AutoGraph will say that it has no source.
+        return set()
+    if not isinstance(definition, ast.FunctionDef):
+        return set()
+    written = [node.annotation for node in ast.walk(definition.args) if isinstance(node, ast.arg)]
+    nodes = [node for annotation in (*written, definition.returns) if annotation for node in ast.walk(annotation)]
+    return {node.id for node in nodes if isinstance(node, ast.Name)}
