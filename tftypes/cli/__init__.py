@@ -15,10 +15,12 @@ __all__ = ["main"]
 # name: (the extra that it needs, summary). Only the chosen command's module is imported.
 _COMMANDS: dict[str, tuple[str | None, str]] = {
     "check": (None, "type-check annotated code without running it"),
+    "run": (None, "run a script with every annotated function checked"),
     "show": ("files", "list what a checkpoint or a model holds"),
     "verify": ("files", "read all of a checkpoint or a model, and report damage"),
     "plan": ("files", "draw which device would save which slice"),
     "reshard": ("files", "copy a checkpoint into other slices, or into one shard"),
+    "convert": ("files", "make a TensorFlow Lite model, or say why not"),
 }
 
 _USAGE_ERROR = 2

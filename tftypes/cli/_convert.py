@@ -1,0 +1,187 @@
+"""`tftypes convert`: make a .tflite model. Takes the command lines of `toco` and `tflite_convert` too."""
+
+import argparse
+import math
+import os
+import re
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from tftypes._types.errors import FormatError
+from tftypes.cli import _convert_flags
+from tftypes.cli._output import format_bytes, print_json, print_line, print_table, progress, safe
+from tftypes.lite import Conversion, ConverterError, FlagsError, ModelFlags, Plan, Quantization, convert, validate
+from tftypes.lite._message import changed
+from tftypes.lite._wording import shape_text
+
+_SOURCE_FLAGS = (
+    "--input_file",
+    "--graph_def_file",
+    "--saved_model_dir",
+    "--savedmodel_directory",
+    "--keras_model_file",
+)
+_FOUND = 1
+_WRONG_CALL = 2
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL (--output_file FILE | --dry-run) [flags]"
+    # Or argparse would take the `-1,1` of `--input_range -1,1` for a flag.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+    add, switch = parser.add_argument, _convert_flags.switch
+    add("model", nargs="?", metavar="MODEL", help="a frozen graph, a SavedModel, a Keras file, or a .tflite to draw")
+    add(*_SOURCE_FLAGS, dest="sources", action="append", metavar="MODEL", help="the old ways to name the model")
+    add("--output_file", "-o", metavar="FILE", help="the file to write, or to replace")
+    add("--dry-run", "--dry_run", action="store_true", help="validate, and print the resolved flags")
+    add("--samples", metavar="FILE", help="real inputs, to measure and to calibrate on: a .npy file, or a .npz by name")
+    add("--engine", choices=["mlir", "toco"], help="by default mlir, unless only toco honours a flag")
+    add("--timeout", type=float, default=600, metavar="SECONDS", help="the converter's time limit (600)")
+    add("--verbose", action="store_true", help="after a failure, print TensorFlow's own output")
+    add("--json", action="store_true", help="print the report as JSON")
+    add("--experimental_new_converter", **switch("false is --engine toco, and true --engine mlir"))
+    add("--experimental_new_quantizer", **switch("only true, the default, is possible"))
+    add("--enable_v1_converter", **switch("TF1's flags are always understood"))
+    _convert_flags.configure(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    toco = _convert_flags.toco_flags(arguments)
+    model = _convert_flags.model_flags(arguments, toco)
+    source = _source(arguments, model)
+    options = {"samples": _samples(arguments.samples), "engine": _engine(arguments), "timeout": arguments.timeout}
+    try:
+        if arguments.batch_size is not None:
+            model = _with_batch(validate(source, model, toco, **options).model_flags, arguments.batch_size)
+        if arguments.dry_run:
+            _print_plan(validate(source, model, toco, **options), arguments.json)
+            return 0
+        with progress("converting"):
+            result = convert(source, model, toco, **options)
+    except FlagsError as error:
+        _print_problems(error.problems, arguments.json)
+        return _FOUND if arguments.dry_run else _WRONG_CALL
+    except ConverterError as error:
+        for line in error.log.splitlines() if arguments.verbose else ():
+            print(safe(line), file=sys.stderr)
+        _print_problems((str(error),), arguments.json)
+        return _FOUND
+    # Both old commands replace their output, and scripts rely on it.
+    result.write(arguments.output_file, overwrite=True)
+    _print_result(result, arguments.output_file, arguments.json)
+    return 0
+
+
+def _source(arguments: argparse.Namespace, model: ModelFlags) -> str:
+    given = [path for path in (arguments.model, *(arguments.sources or ())) if path]
+    given = given or list(filter(None, [changed(model).get("saved_model_dir")]))
+    if len(given) != 1:
+        raise FlagsError(f"give one model to convert, not {len(given) or 'none'}")
+    source: str = given[0]
+    target = arguments.output_file
+    if not target and not arguments.dry_run:
+        raise FlagsError("give --output_file, or --dry-run")
+    if target and os.path.exists(target):
+        if not os.path.isfile(target):
+            raise FlagsError(f"--output_file {target} is not a regular file")
+        read = (source, os.path.join(source, "saved_model.pb"), arguments.samples or "")
+        if any(os.path.exists(path) and os.path.samefile(path, target) for path in read):
+            raise FlagsError(f"--output_file {target} is one of the files to be read")
+    return source
+
+
+def _engine(arguments: argparse.Namespace) -> Any:
+    if arguments.experimental_new_quantizer is False:
+        raise FlagsError("--experimental_new_quantizer cannot be false: calibration always uses the new quantiser")
+    implied = {True: "mlir", False: "toco", None: None}[arguments.experimental_new_converter]
+    if implied and arguments.engine not in (None, implied):
+        raise FlagsError(f"--experimental_new_converter asks for the {implied} engine, and --engine for the other")
+    return arguments.engine or implied
+
+
+def _samples(path: str | None) -> Any:
+    if path is None:
+        return None
+    import zipfile
+    import zlib
+
+    import numpy as np
+
+    try:
+        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return loaded
+        with loaded:
+            # np.savez calls a lone unnamed array arr_0.
+            return loaded["arr_0"] if loaded.files == ["arr_0"] else dict(loaded)
+    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error):
+        raise FormatError(f"{path} is not a whole .npy or .npz file of plain arrays") from None
+
+
+def _with_batch(model: ModelFlags, size: int) -> ModelFlags:
+    if model.variable_batch or size < 1:
+        raise FlagsError("--batch_size must be above 0, and excludes --variable_batch")
+    arrays = [array.replace(shape=(size, *array.shape[1:])) if array.shape else array for array in model.input_arrays]
+    return model.replace(input_arrays=arrays)
+
+
+def _print_problems(problems: tuple[str, ...], as_json: bool) -> None:
+    if as_json:
+        print_json({"problems": problems})
+    for problem in () if as_json else problems:
+        print(f"tftypes convert: {safe(problem)}", file=sys.stderr)
+
+
+def _plan_report(plan: Plan) -> dict[str, Any]:
+    flags = {"model_flags": plan.model_flags.to_text(), "toco_flags": plan.toco_flags.to_text()}
+    return {"mode": plan.mode, "engine": plan.engine, "notes": plan.notes, **flags}
+
+
+def _print_plan(plan: Plan, as_json: bool) -> None:
+    if as_json:
+        print_json(_plan_report(plan))
+        return
+    print_line(f"# mode {plan.mode}, engine {plan.engine}", "bold")
+    for note in plan.notes:
+        print_line(f"# note: {note}", "yellow")
+    for flags in (plan.model_flags, plan.toco_flags):
+        print_line(f"# {type(flags).__name__}", "bold")
+        for line in flags.to_text().splitlines():
+            print_line(line)
+
+
+def _print_result(result: Conversion, path: str, as_json: bool) -> None:
+    inputs = _arrays(result.signature.inputs, result.input_quantization)
+    outputs = _arrays(result.signature.outputs, result.output_quantization)
+    if as_json:
+        error = result.max_error if result.max_error != math.inf else "inf"
+        found = {"file": path, "bytes": len(result.content), "inputs": inputs, "outputs": outputs, "max_error": error}
+        print_json(_plan_report(result.plan) | found | {"notes": result.notes})
+        return
+    print_line(f"wrote {path}: {format_bytes(len(result.content))}, {result.plan.mode}, {result.plan.engine} engine")
+    rows = [_row(role, array) for role, arrays in (("input", inputs), ("output", outputs)) for array in arrays]
+    print_table((), rows, indent=2)
+    if result.max_error is not None:
+        print_line(f"largest error on the samples: {result.max_error:.3g}")
+    for note in result.notes:
+        print_line(f"note: {note}", "yellow")
+
+
+def _arrays(specs: Mapping[str, Any], quantization: Mapping[str, Quantization]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "dtype": getattr(spec.dtype, "name", None),
+            "shape": None if spec.shape.rank is None else spec.shape.as_list(),
+            "scale": quantization[name].scale if name in quantization else None,
+            "zero_point": quantization[name].zero_point if name in quantization else None,
+        }
+        for name, spec in specs.items()
+    ]
+
+
+def _row(role: str, array: Mapping[str, Any]) -> list[str]:
+    shape = "[...]" if array["shape"] is None else shape_text(array["shape"])
+    scale = f"scale {array['scale']:.6g}, zero point {array['zero_point']}" if array["scale"] else ""
+    return [role, array["name"], f"{array['dtype'] or 'unknown'}{shape}", scale]

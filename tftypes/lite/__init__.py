@@ -1,0 +1,31 @@
+"""Typed flags for TensorFlow Lite's converter, and a conversion that does what they ask or says why not."""
+
+from tftypes._extras import require as _require
+
+_require("files", "tftypes.lite")
+
+from tftypes.lite._convert import convert, validate  # noqa: E402
+from tftypes.lite._enums import FileFormat, IODataType  # noqa: E402
+from tftypes.lite._errors import ConverterError, FlagsError  # noqa: E402
+from tftypes.lite._flags import ArraysExtraInfo, InputArray, ModelCheck, ModelFlags, RnnState, TocoFlags  # noqa: E402
+from tftypes.lite._plan import Plan  # noqa: E402
+from tftypes.lite._quantization import Quantization  # noqa: E402
+from tftypes.lite._result import Conversion  # noqa: E402
+
+__all__ = [
+    "ArraysExtraInfo",
+    "Conversion",
+    "ConverterError",
+    "FileFormat",
+    "FlagsError",
+    "IODataType",
+    "InputArray",
+    "ModelCheck",
+    "ModelFlags",
+    "Plan",
+    "Quantization",
+    "RnnState",
+    "TocoFlags",
+    "convert",
+    "validate",
+]

@@ -1,0 +1,133 @@
+"""`validate` and `convert`."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from tftypes._extras import require
+from tftypes._files import StrPath
+from tftypes.lite import _plan, _sources
+from tftypes.lite._engines import Engine
+from tftypes.lite._errors import ConverterError, FlagsError
+from tftypes.lite._flags import ModelFlags, TocoFlags
+from tftypes.lite._plan import Plan
+from tftypes.lite._result import Conversion, described
+
+MAX_TIMEOUT = 1_000_000
+
+ModelSource = StrPath | bytes | Callable[..., Any]
+
+
+def validate(
+    source: ModelSource,
+    model_flags: ModelFlags | None = None,
+    toco_flags: TocoFlags | None = None,
+    *,
+    samples: Any = None,
+    engine: Engine | None = None,
+    timeout: float = 600,
+) -> Plan:
+    """Check the flags against each other and against the model, and fill in what they leave open.
+
+    Takes the arguments of `convert`. TensorFlow is not needed, unless the source is a function or a Keras file.
+
+    Raises:
+        FlagsError: With every problem that was found.
+        FormatError: The source cannot be read.
+    """
+    model, toco = _checked(model_flags, toco_flags, timeout)
+    with _opened(source, model, timeout) as opened:
+        if isinstance(opened, bytes):
+            return _plan.drawing_plan(model, toco, samples is not None, engine)
+        route = _plan.route(opened, model, toco, samples is not None, engine)
+        _read_samples(samples, route)
+        return route.plan
+
+
+def convert(
+    source: ModelSource,
+    model_flags: ModelFlags | None = None,
+    toco_flags: TocoFlags | None = None,
+    *,
+    samples: Any = None,
+    engine: Engine | None = None,
+    timeout: float = 600,
+) -> Conversion:
+    """Convert a model with TensorFlow's converter, in a child process, and check the result against the request.
+
+    Args:
+        source: A frozen graph (a path, or its bytes), a SavedModel's folder, a Keras file, an annotated function or a
+            `tf.function`; or a .tflite model to draw.
+        model_flags: What the converter must know about the model. Names, shapes and types are found when left out.
+        toco_flags: What to do with it. By default, a float model.
+        samples: Real inputs, to measure the error on and to calibrate `QUANTIZED_INT8` from. An iterable of samples,
+            each an array, a list of them or a mapping by input name; or a mapping from input name to its samples.
+            The batch axis may be left out.
+        engine: `mlir`, or `toco` for the original converter. By default `mlir`, unless only `toco` honours a flag.
+        timeout: Seconds after which the child process is killed.
+
+    Raises:
+        FlagsError: The flags contradict each other or the model. Lists every problem.
+        ConverterError: The converter failed, crashed or ran out of time, or its result is not what was asked for.
+        FormatError: The source cannot be read.
+    """
+    from tftypes.lite import _process
+
+    model, toco = _checked(model_flags, toco_flags, timeout)
+    with _opened(source, model, timeout) as opened:
+        if isinstance(opened, bytes):
+            return _drawing(opened, _plan.drawing_plan(model, toco, samples is not None, engine))
+        route = _plan.route(opened, model, toco, samples is not None, engine)
+        arrays = _read_samples(samples, route)
+        require("tensorflow", "converting a model")
+        require("lite", "checking a converted model")
+        graph = None if opened.saved_model else opened.graph.message.SerializeToString()
+        try:
+            result: Conversion = _process.call("tftypes.lite._job:convert", route, graph, arrays, timeout=timeout)
+        except ConverterError as error:
+            if engine is None and route.for_toco:
+                error.args = (f"{error} (the toco engine was used, for {', '.join(route.for_toco)})",)
+            raise
+        return result
+
+
+def _checked(model: object, toco: object, timeout: float) -> tuple[ModelFlags, TocoFlags]:
+    model, toco = ModelFlags() if model is None else model, TocoFlags() if toco is None else toco
+    if not isinstance(model, ModelFlags) or not isinstance(toco, TocoFlags):
+        given = f"{type(model).__name__} and {type(toco).__name__}"
+        raise FlagsError(f"after the source come tftypes' ModelFlags and then its TocoFlags, not {given}")
+    if not 0 < timeout <= MAX_TIMEOUT:
+        raise FlagsError(f"timeout must be above 0 and at most {MAX_TIMEOUT} seconds, not {timeout}")
+    return model, toco
+
+
+@contextlib.contextmanager
+def _opened(source: ModelSource, flags: ModelFlags, timeout: float) -> Iterator[_sources.Source | bytes]:
+    if not _sources.is_keras_file(source):
+        yield _sources.open_source(source, flags)
+        return
+    from tftypes.lite import _process
+
+    require("tensorflow", "reading a Keras file")
+    with tempfile.TemporaryDirectory(prefix="tftypes-keras-") as folder:
+        _process.call("tftypes.lite._tensorflow:export_keras", os.fspath(source), folder, timeout=timeout)
+        yield _sources.open_source(folder, flags)
+
+
+def _read_samples(samples: Any, route: _plan.Route) -> list[list[Any]] | None:
+    if samples is None:
+        return None
+    from tftypes.lite import _samples  # Imports numpy, which a dry run is faster without.
+
+    return _samples.read(samples, route.inputs)
+
+
+def _drawing(content: bytes, plan: Plan) -> Conversion:
+    from tftypes.runners._litert import LiteModel
+
+    model = LiteModel(content)  # LiteRT verifies the file before we walk it.
+    from tftypes.lite import _dot, _flatbuffer
+
+    return described(_dot.draw(_flatbuffer.Flatbuffer(content)), model, plan, (), None)

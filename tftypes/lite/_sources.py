@@ -1,0 +1,151 @@
+"""Each kind of source as a graph, with the inputs and outputs that it declares."""
+
+import importlib
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tftypes._extras import require
+from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._types.errors import FormatError
+from tftypes.lite._errors import FlagsError
+from tftypes.lite._flags import ModelFlags
+from tftypes.lite._graph import Graph, Port, port_of, tensor_name
+from tftypes.lite._signatures import array_name, arrays_of
+from tftypes.lite._wording import listed, quoted, suggestion
+from tftypes.savedmodel._formats import locate, parse_file
+from tftypes.savedmodel._frozen import read_graph
+from tftypes.savedmodel._model import SavedModel, read
+
+DEFAULT_SIGNATURE = "serving_default"
+
+
+class SavedSignature(NamedTuple):
+    folder: str
+    tags: list[str]
+    key: str
+    inputs: Sequence[Port]
+    outputs: Sequence[Port]
+
+
+class Source(NamedTuple):
+    graph: Graph
+    inputs: Sequence[Port] = ()
+    outputs: Sequence[Port] = ()
+    saved_model: SavedSignature | None = None
+    notes: Sequence[str] = ()
+
+
+def is_keras_file(source: object) -> bool:
+    is_path = isinstance(source, str | os.PathLike)
+    return is_path and Path(source).suffix in (".keras", ".h5", ".hdf5") and Path(source).is_file()  # type: ignore[arg-type]
+
+
+def open_source(source: Any, flags: ModelFlags) -> Source | bytes:
+    """A .tflite model is given back as its bytes."""
+    if isinstance(source, bytes):
+        return source if _is_tflite(source) else _from_graph(read_graph(source).message)
+    if isinstance(source, SavedModel):
+        return _from_saved_model(source, flags)
+    if isinstance(source, str | os.PathLike):
+        return _from_file(locate(source), flags)
+    if callable(source):
+        return _from_function(source)
+    if hasattr(source, "SerializeToString"):
+        return open_source(source.SerializeToString(), flags)
+    raise FlagsError(f"the source must be a path, a graph's bytes or a function, not {type(source).__name__}")
+
+
+def _is_tflite(head: bytes) -> bool:
+    return head[4:8] == b"TFL3"
+
+
+def _from_file(file: Path, flags: ModelFlags) -> Source | bytes:
+    with file.open("rb") as stream:
+        if _is_tflite(stream.read(8)):
+            return file.read_bytes()
+    parsed = parse_file(file)
+    if parsed.kind == "GraphDef":
+        return _from_graph(parsed.message)
+    tags = flags.saved_model_tags
+    is_served = any(list(graph.meta_info_def.tags) == ["serve"] for graph in parsed.message.meta_graphs)
+    return _from_saved_model(read(file, tags or (["serve"] if is_served else None)), flags)
+
+
+def _from_graph(message: Any) -> Source:
+    graph = Graph(message)
+    if faults := graph.faults():
+        raise FormatError(f"the graph is damaged: {faults[0]}")
+    return Source(graph)
+
+
+def _from_saved_model(model: SavedModel, flags: ModelFlags) -> Source:
+    keys = list(model.signatures)
+    if flags.saved_model_tags and set(flags.saved_model_tags) != model.tags:
+        raise FlagsError(f"saved_model_tags differ from the tags that the model was read with, {listed(model.tags)}")
+    key = next(iter(flags.saved_model_exported_names), keys[0] if len(keys) == 1 else DEFAULT_SIGNATURE)
+    inputs: list[Port] = []
+    outputs: list[Port] = []
+    if key in keys:
+        inputs, outputs = map(_ports, arrays_of(model.signatures[key]))
+    elif flags.saved_model_exported_names or not flags.output_arrays:
+        choice = f"choose from {listed(keys)}" if keys else "name its output_arrays, or save it with a signature"
+        raise FlagsError(f"the model has no signature {quoted(key)}{suggestion(key, keys) or f': {choice}'}")
+    others = [] if flags.saved_model_exported_names else [other for other in keys if other != key]
+    notes = [f"the model's other signatures are left out: {listed(others)}"] * bool(others)
+    saved = SavedSignature(os.fspath(model.path), sorted(model.tags), key, inputs, outputs)
+    return Source(Graph(model._meta_graph.graph_def), inputs, outputs, saved, notes)
+
+
+def _ports(specs: Mapping[str, TensorSpec]) -> list[Port]:
+    """A signature records no order. This one puts `output_2` before `output_10`."""
+    keys = sorted(specs, key=lambda key: (key.rstrip("0123456789"), len(key), key))
+    return [port_of(key, specs[key]) for key in keys]
+
+
+def _from_function(function: Any) -> Source:
+    """Traces and freezes it in this process, where it and its variables live."""
+    require("tensorflow", "converting a function")
+    tf = importlib.import_module("tensorflow")
+    concrete = _traced(function, tf)
+    if stateful := Graph(concrete.graph.as_graph_def()).stateful_ops():
+        raise FlagsError(f"the function keeps state ({listed(stateful)}): save it as a SavedModel, and convert that")
+    freezing = importlib.import_module("tensorflow.python.framework.convert_to_constants")
+    frozen, graph_def = freezing.convert_variables_to_constants_v2_as_graph(concrete, lower_control_flow=False)
+    arguments, keywords = concrete.structured_input_signature
+    parameters = dict(zip(concrete.function_type.parameters, arguments, strict=False)) | keywords
+    inputs = _function_ports(tf, [*arguments, keywords], parameters, frozen.inputs)
+    outputs = _function_ports(tf, concrete.structured_outputs, concrete.structured_outputs, frozen.outputs)
+    return Source(Graph(graph_def), inputs, outputs)
+
+
+def _traced(function: Any, tf: Any) -> Any:
+    if isinstance(function, tf.types.experimental.ConcreteFunction):
+        return function
+    if hasattr(function, "export") and hasattr(function, "layers"):
+        raise FlagsError("a Keras model is converted from its file: call `export` or `save`, and give that path")
+    if getattr(function, "input_signature", None) is None:
+        plain = getattr(function, "python_function", function)
+        function = importlib.import_module("tftypes.tensorflow").function(plain)
+    return function.get_concrete_function()
+
+
+def _function_ports(tf: Any, in_graph_order: Any, named: Any, tensors: Sequence[Any]) -> list[Port]:
+    """The graph lists its tensors with dicts sorted by key; the result lists them as the function does."""
+    from tftypes._specs.structure import flatten
+
+    def is_dense(leaf: Any) -> bool:
+        if isinstance(leaf, tf.TypeSpec | tf.__internal__.CompositeTensor) and not isinstance(leaf, tf.TensorSpec):
+            raise FlagsError(f"the converter takes only dense tensors, not {type(leaf).__name__}")
+        return isinstance(leaf, tf.TensorSpec | tf.Tensor)
+
+    leaves = filter(is_dense, tf.nest.flatten(in_graph_order))
+    tensor_of = {id(leaf): tensor for leaf, tensor in zip(leaves, tensors, strict=True)}
+    ports = []
+    for path, leaf in flatten(named):
+        if is_dense(leaf):
+            tensor = tensor_of[id(leaf)]
+            shape = None if leaf.shape.rank is None else tuple(-1 if size is None else size for size in leaf.shape)
+            ports.append(Port(array_name([key for key, _ in path]), tensor_name(tensor.name), leaf.dtype.name, shape))
+    return ports

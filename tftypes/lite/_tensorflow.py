@@ -1,0 +1,123 @@
+"""Every call into TensorFlow's converter, most of them private to it. Imported only in the child process."""
+
+import contextlib
+import importlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from tftypes.lite._engines import Engine
+from tftypes.lite._errors import ConverterError
+from tftypes.lite._flags import ModelFlags, TocoFlags
+from tftypes.lite._flatbuffer import Flatbuffer
+from tftypes.lite._graph import Port
+from tftypes.lite._message import changed
+from tftypes.lite._quantization import Quantization
+from tftypes.lite._samples import Sample
+from tftypes.lite._sources import SavedSignature
+from tftypes.lite._wording import gist, quoted
+
+tf = importlib.import_module("tensorflow")
+
+_MISSING_OPS = re.compile(r"^(TF Select|Custom) ops: (.+)$", re.MULTILINE)
+_REMEDIES = {"TF Select": "enable_select_tf_ops runs TensorFlow's", "Custom": "allow_custom_ops leaves it to your own"}
+
+
+def parse_graph(content: bytes) -> Any:
+    return tf.compat.v1.GraphDef.FromString(content)
+
+
+@contextlib.contextmanager
+def session(original: bytes | SavedSignature) -> Iterator[Any]:
+    """The original model, ready to run."""
+    with tf.Graph().as_default(), tf.compat.v1.Session() as opened:
+        if isinstance(original, bytes):
+            tf.import_graph_def(parse_graph(original), name="")
+        else:
+            tf.compat.v1.saved_model.load(opened, original.tags, original.folder)
+        yield opened
+
+
+def run_original(
+    original: bytes | SavedSignature, inputs: Sequence[Port], outputs: Sequence[Port], samples: Sequence[Sample]
+) -> list[list[Any]]:
+    with session(original) as opened:
+        fed, fetched = _tensors(opened, inputs), _tensors(opened, outputs)
+        return [opened.run(fetched, dict(zip(fed, sample, strict=True))) for sample in samples]
+
+
+def freeze(saved: SavedSignature, inputs: Sequence[Port], outputs: Sequence[Port]) -> Any:
+    """The SavedModel's graph, with its functions inlined and its variables made constants."""
+    util = importlib.import_module("tensorflow.lite.python.util")
+    with session(saved) as opened:
+        return util.freeze_graph(opened, _tensors(opened, inputs), _tensors(opened, outputs))
+
+
+def inferred(graph_def: Any, inputs: Sequence[Port]) -> list[Port]:
+    """The inputs, with TensorFlow's word on those in the middle of the graph, whose types it does not record."""
+    with session(graph_def.SerializeToString()) as opened:
+        completed = []
+        for port, tensor in zip(inputs, _tensors(opened, inputs), strict=True):
+            if port.shape is None and tensor.shape.rank is None:
+                raise ConverterError(f"input {quoted(port.key)} has no shape in the model: give one")
+            shape = tuple(-1 if size is None else size for size in tensor.shape) if port.shape is None else port.shape
+            completed.append(port._replace(dtype=port.dtype or tensor.dtype.base_dtype.name, shape=shape))
+        return completed
+
+
+def run_engine(engine: Engine, model: ModelFlags, toco: TocoFlags, graph: bytes | None) -> bytes:
+    if engine == "toco":
+        try:
+            convert = importlib.import_module("tensorflow.python._pywrap_toco_api").TocoConvert
+        except (ImportError, AttributeError):
+            raise ConverterError(f"TensorFlow {tf.__version__} no longer has the toco engine") from None
+        arguments: tuple[Any, ...] = (graph,)
+    else:
+        convert = importlib.import_module("tensorflow.compiler.mlir.lite.python.wrap_converter").wrapped_convert
+        arguments = (graph, None)
+    try:
+        return bytes(convert(model.to_bytes(), toco.to_bytes(), *arguments))
+    except Exception as error:
+        print(error, flush=True)  # For the log.
+        # TensorFlow's own front end retries so when a function that is called twice was not inlined.
+        if "StatefulPartitionedCall' op" in str(error) and "guarantee_all_funcs_one_use" not in changed(toco):
+            return run_engine(engine, model, toco.replace(guarantee_all_funcs_one_use=True), graph)
+        missing = [
+            f"TensorFlow Lite has no kernel for {ops.strip()} as the model uses it: {_REMEDIES[kind]}"
+            for kind, ops in dict(_MISSING_OPS.findall(str(error))).items()
+        ]
+        raise ConverterError("; ".join(missing) or f"the {engine} engine failed: {gist(error)}") from None
+
+
+def calibrate(
+    content: bytes, samples: Sequence[Sample], ranges: Mapping[int, Quantization], toco: TocoFlags, interface: str
+) -> bytes:
+    """A float model as int8. `ranges` replace what the samples show, for the inputs at those positions."""
+    calibrator = importlib.import_module("tensorflow.lite.python.optimize.calibrator")
+    measured = calibrator.Calibrator(calibrator.add_intermediate_tensors(content))
+    measured = measured.calibrate(lambda: map(list, samples))
+    if ranges:
+        model = Flatbuffer(measured)
+        for position, quantization in ranges.items():
+            found = model.inputs[position].quantization
+            found.min, found.max = [quantization.min], [quantization.max]
+        measured = model.to_bytes()
+    newer = changed(toco)
+    quantized = importlib.import_module("tensorflow.lite.python.convert").mlir_quantize(
+        measured,
+        disable_per_channel=newer.get("disable_per_channel_quantization", False),
+        disable_per_channel_for_dense_layers=newer.get("disable_per_channel_quantization_for_dense_layers", False),
+        enable_variable_quantization=newer.get("enable_mlir_variable_quantization", False),
+        input_data_type=tf.as_dtype(interface),
+        output_data_type=tf.as_dtype(interface),
+    )
+    return bytes(quantized)
+
+
+def export_keras(path: str, folder: str) -> None:
+    """Write a Keras file as a SavedModel."""
+    importlib.import_module("keras").models.load_model(path, compile=False).export(folder, format="tf_saved_model")
+
+
+def _tensors(opened: Any, ports: Sequence[Port]) -> list[Any]:
+    return [opened.graph.get_tensor_by_name(p.tensor if ":" in p.tensor else f"{p.tensor}:0") for p in ports]
