@@ -103,6 +103,14 @@ def test_a_variable_still_catches_what_cannot_convert():
             shift(x, by, scale)
 
 
+def test_a_scalar_waits_for_a_later_argument_to_set_the_variable():
+    @checked
+    def scalar_first(scale: TensorLike[D], x: Tensor[D]): ...
+
+    with pytest.raises(MismatchError, match="argument scale"):
+        scalar_first(0.5, np.zeros(2, "i1"))
+
+
 def test_a_registered_class_is_asked_for_the_dtype(register):
     class Zeros:
         def __init__(self, size):

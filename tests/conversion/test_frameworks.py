@@ -166,7 +166,7 @@ def test_under_tf_function(tf):
 
 def test_under_torch_compile(torch):
     def scale(x, factor):
-        return to_torch(x) * to_torch(factor, tftypes.Float32) + convert_to_tensor([x[0], 1])
+        return to_torch(x) * to_torch(factor, tftypes.Float32) + to_torch([convert_to_tensor(x)[0], 1])
 
     whole = torch.compile(scale, backend="eager", fullgraph=True)
     for factor in (2.0, 3.0, 4.0, [2, 5]):

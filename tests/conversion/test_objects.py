@@ -1,6 +1,7 @@
 """Objects that convert through a protocol or a registration, and `isinstance(x, TensorLike)`."""
 
 import collections
+import functools
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -64,8 +65,6 @@ def test_an_array_of_objects_is_judged_by_its_contents():
     ],
 )
 def test_tf_tensor_gets_the_parameters_that_it_takes(method, expected, tf):
-    import functools
-
     received = []
 
     @functools.wraps(method)
@@ -173,7 +172,7 @@ def test_isinstance_judges_the_type_alone():
         assert not isinstance(value, TensorLike)
 
 
-def test_a_class_that_cannot_be_hashed(register):
+def test_a_class_that_cannot_be_hashed(tf):
     cls = type("Unhashable", (type,), {"__hash__": None})("Thing", (), {})
     assert not isinstance(cls(), TensorLike)
     register_conversion(cls, giving(np.array(1)))

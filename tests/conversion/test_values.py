@@ -23,7 +23,7 @@ class Colour(enum.IntEnum):
 
 AS_IN_TENSORFLOW = [
     *(1, 2**31, -(2**31), 1.0, 1j, True, "é", b"a\0", [], [[], []], [1, 2.5], [1, 2**40], range(3), Colour.RED),
-    *([[1, 2], (3, 4)], ["a", b"b"], [1.0, math.inf], [np.float64(1), 2.0], [np.zeros(2, "i2"), np.ones(2, "i2")]),
+    *([[1, 2], (3, 4)], ["a", b"b"], [1.0, math.inf], [np.float64(1), 2.0], [np.zeros(2, "i4"), np.ones(2, "i4")]),
     collections.namedtuple("Point", "x y")(1.0, 2.0),
 ]
 
@@ -98,6 +98,10 @@ REFUSED = {
     "number as key": ([1], "key", "value[0] is an int"),
     "float array as int": (np.array(1.5), "int32", "value is float64[], but int32 is wanted"),
     "wraps": ([[1], [300]], "uint8", "value[1][0] is an int, but it is outside the range of uint8, 0 to 255"),
+    "wraps among many": ([0] * 999 + [-129], "int8", "value[999] is an int"),
+    "negative among many": ([0] * 999 + [-1], "uint64", "value[999] is an int"),
+    "past int64 among many": ([0] * 999 + [2**63], None, "value[999] is an int"),
+    "past float32 among many": ([math.inf, math.nan] * 500 + [-1e39], None, "value[1000] is a float"),
     "negative": ([0, -1], "uint64", "value[1]"),
     "past int32": (2**40, "int32", "outside the range of int32"),
     "past int64": ([0, 2**63], None, "value[1] is an int, but it is outside the range of int64"),
@@ -111,6 +115,7 @@ REFUSED = {
     "numpy scalar wraps": ([0, np.uint64(2**63)], "int64", "value[1]"),
     "surrogate": (["a", "\ud800"], None, "value[1] is a str, but it holds a lone surrogate"),
     "masked": (np.ma.array([1.0, 2.0], mask=[0, 1]), "float32", "masked"),
+    "masked in a list": ([[0, 0], np.ma.array([1, 2], mask=[0, 1])], None, "value[1] is int64[2], but some of its"),
     "itself": (holding_itself(), None, "value[0] is a list, but it contains itself"),
     "itself twice": (holding_itself(times=2), None, "value[0] is a list, but it contains itself"),
     "itself later": (holding_itself([1, 2]), None, "value[1] is a list, but it contains itself"),
@@ -128,6 +133,13 @@ def test_a_refusal_names_the_culprit(case):
     with pytest.raises(ConversionError, match=re.escape(words)) as caught:
         convert_to_tensor(value, dtype)
     assert isinstance(caught.value, TypeError) and isinstance(caught.value, ValueError)
+
+
+@pytest.mark.parametrize(("last", "dtype"), [(1, "int32"), (2**40, "int64"), (math.inf, "float32"), (1j, "complex128")])
+def test_a_long_list_converts_like_a_short_one(last, dtype):
+    value = [[0, 1]] * 500 + [[2, last]]
+    result = convert_to_tensor(value)
+    assert result.dtype == dtype and result.tolist() == value
 
 
 def test_the_name_replaces_the_word_value():
@@ -222,4 +234,4 @@ def test_the_check_agrees_with_the_conversion_and_nothing_is_lost(value, dtype):
         elif isinstance(after, int):
             assert after == before
         else:
-            assert after == pytest.approx(before, rel=1 / 16, abs=1 / 512, nan_ok=True)
+            assert after == pytest.approx(before + 0, rel=1 / 16, abs=1 / 512, nan_ok=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from tftypes._checking.clash import Clash, Path, Site
 from tftypes._checking.observe import Described, any_site, tensor_site
-from tftypes._conversion.casts import check_kinds, check_ranges, natural_dtype
+from tftypes._conversion.casts import check_kinds, check_ranges, natural_dtypes
 from tftypes._conversion.convert import has_own_conversion
 from tftypes._conversion.refusal import RefusalError
 from tftypes._conversion.survey import Survey, Whole
@@ -71,7 +71,8 @@ def _choose(rule: DTypeRule, value: Any, survey: Survey) -> str:
     """A dtype in the rule that the value converts to, if possible the one that it has by nature."""
     refusal = None
     try:
-        natural = natural_dtype(survey)
+        *narrower, widest = natural_dtypes(survey)
+        natural = next((dtype for dtype in narrower if _converts(value, survey, dtype.name)), widest)
         check_kinds(survey, natural)
         check_ranges(survey, natural)
         if rule.accepts(natural.name):

@@ -1,10 +1,11 @@
 """Makes the tensor for a surveyed value, once its dtype is settled."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from tftypes._conversion.casts import array_misfit, first_misfit, python_items
-from tftypes._conversion.limits import INTEGER_RANGES
+from tftypes._conversion.casts import array_misfit, first_misfit, plain_numbers, python_items
+from tftypes._conversion.limits import INTEGER_RANGES, NUMERIC
 from tftypes._conversion.refusal import RefusalError, shape_text
 from tftypes._conversion.survey import Part, Scalars, Stack, Survey, Whole
 from tftypes._frameworks.base import Framework, import_numpy
@@ -13,6 +14,8 @@ from tftypes._types.dtype_table import ConcreteDType
 
 # What frameworks raise for a dtype, a layout or a device that they do not take.
 _DECLINED = (TypeError, ValueError, RuntimeError, BufferError)
+_STORAGE = {"float": "float64", "complex": "complex128"}
+_MANY = 256  # From this many numbers on, numpy finds the extremes faster than Python does.
 
 
 def build(survey: Survey, dtype: ConcreteDType, target: Framework, name: str | None) -> Any:
@@ -63,28 +66,29 @@ def _cast(whole: Whole, dtype: ConcreteDType, target: Framework) -> Any:
 
 
 def _as_dtype(array: Any, dtype: ConcreteDType) -> Any:
-    native = NUMPY.native_dtype(dtype)
-    if not import_numpy().can_cast(array.dtype, native, "unsafe") or array.dtype.isbuiltin == 2:
-        array = array.astype("float32")  # ml_dtypes lacks casts between some of its own dtypes.
-    return array.astype(native, copy=False)
+    return plain_numbers(array).astype(NUMPY.native_dtype(dtype), copy=False)
 
 
 def _array_of(scalars: Scalars, dtype: ConcreteDType) -> Any:
-    numpy = import_numpy()
     items = python_items(scalars)
-    if dtype.kind in ("float", "complex"):
-        # Here numpy finds the extremes, much faster than Python would.
+    # numpy before 2.0 would wrap a negative number into uint64.
+    if dtype.name in NUMERIC and dtype.name != "uint64" and len(items) >= _MANY:
         with suppress(OverflowError):
-            wide = numpy.fromiter(items, "complex128" if dtype.kind == "complex" else "float64", len(items))
-            wide = wide.reshape(scalars.shape)
+            wide = _widely_stored(items, scalars.shape, dtype)
             if array_misfit(wide, scalars, dtype) is None:
                 return _as_dtype(wide, dtype)
     if refusal := first_misfit(scalars, dtype):
         raise refusal
     if dtype.name == "string":
-        # numpy's own string dtypes would drop trailing zero bytes.
+        # As objects, since numpy's own string dtypes would drop trailing zero bytes.
         items = [item.encode() if isinstance(item, str) else bytes(item) for item in items]
-    is_signed = INTEGER_RANGES.get(dtype.name, (0,))[0] < 0
-    is_integer = dtype.name in INTEGER_RANGES
-    storage = ("int64" if is_signed else "uint64") if is_integer else NUMPY.native_dtype(dtype)
-    return _as_dtype(numpy.fromiter(items, storage, len(items)).reshape(scalars.shape), dtype)
+    return _as_dtype(_widely_stored(items, scalars.shape, dtype), dtype)
+
+
+def _widely_stored(items: Sequence[Any], shape: tuple[int, ...], dtype: ConcreteDType) -> Any:
+    """The items in the widest dtype of this one's kind, which takes Python's scalars exactly or raises."""
+    if dtype.name in INTEGER_RANGES:
+        storage = "uint64" if dtype.name == "uint64" else "int64"
+    else:
+        storage = _STORAGE.get(dtype.kind) or NUMPY.native_dtype(dtype)
+    return import_numpy().fromiter(items, storage, len(items)).reshape(shape)

@@ -1,6 +1,6 @@
 """Which dtype a surveyed value has by nature, and whether it can have another. The order of elements never matters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tftypes._conversion.limits import INTEGER_RANGES, NUMERIC, fits, range_text
@@ -43,43 +43,31 @@ class _Source(NamedTuple):
         return RefusalError(self.leaf.index_of(position), instance_text(self.cls), why)
 
 
-def _sources(survey: Survey) -> Iterator[_Source]:
-    for leaf in survey.leaves:
-        if isinstance(leaf, Whole):
-            yield _Source(leaf, type(leaf.tensor), leaf.dtype, 1 if leaf.framework is NUMPY else 2)
-            continue
-        for cls in leaf.classes:
-            route = route_of(cls)
-            if route.scalar:
-                yield _Source(leaf, cls, route.scalar, int(route.is_tensor))
-
-
-def _earliest(refusals: list[RefusalError]) -> RefusalError:
-    return min(refusals, key=lambda refusal: refusal.index)
-
-
 def _distinct_sources(survey: Survey) -> list[_Source]:
     """The first source of each sort."""
-    found: dict[tuple[type, str], _Source] = {}
-    for source in _sources(survey):
-        found.setdefault((source.cls, source.dtype.name), source)
+    found: dict[object, _Source] = {}
+    for leaf in survey.leaves:
+        if isinstance(leaf, Scalars):
+            for cls in leaf.classes:
+                if cls not in found and (route := route_of(cls)).scalar:
+                    found[cls] = _Source(leaf, cls, route.scalar, int(route.is_tensor))
+        elif (sort := (leaf.framework, leaf.dtype.name)) not in found:
+            found[sort] = _Source(leaf, type(leaf.tensor), leaf.dtype, 1 if leaf.framework is NUMPY else 2)
     return list(found.values())
 
 
-def natural_dtype(survey: Survey) -> ConcreteDType:
-    """The dtype that a value gets when none is asked for."""
+def natural_dtypes(survey: Survey) -> list[ConcreteDType]:
+    """When no dtype is asked for, a value gets the first of these whose range holds it."""
     sources = _distinct_sources(survey)
     if not sources:
-        return BY_NAME["float32"]
+        return [BY_NAME["float32"]]
     if len(sources) > 1:
         _refuse_mixture(sources, ["number" if _level(source.dtype) else source.dtype.name for source in sources])
         _keep_leaders(sources)
         _refuse_mixture(sources, [source.dtype.name for source in sources])
     leader = sources[0]
-    if leader.firmness == 0 and leader.dtype.name == "int32":
-        wide = any(first_misfit(leaf, leader.dtype) for leaf in survey.leaves if isinstance(leaf, Scalars))
-        return BY_NAME["int64" if wide else "int32"]
-    return leader.dtype
+    is_python_int = leader.firmness == 0 and leader.dtype.name == "int32"
+    return [leader.dtype, BY_NAME["int64"]] if is_python_int else [leader.dtype]
 
 
 def _keep_leaders(sources: list[_Source]) -> None:
@@ -110,7 +98,7 @@ def check_kinds(survey: Survey, dtype: ConcreteDType) -> None:
         elif not kind_converts(source.dtype, dtype):
             refusals.append(source.refusal(f"{dtype} is wanted, which cannot hold such values"))
     if refusals:
-        raise _earliest(refusals)
+        raise min(refusals, key=lambda refusal: refusal.index)
 
 
 def check_ranges(survey: Survey, dtype: ConcreteDType) -> None:
@@ -161,17 +149,23 @@ def _is_encodable(text: str | bytes) -> bool:
 def array_misfit(array: Any, leaf: Scalars | Whole, dtype: ConcreteDType) -> RefusalError | None:
     """The refusal for an element of a numpy array that the numeric dtype cannot hold, if there is one."""
     numpy = import_numpy()
-    array = numpy.asarray(array)
-    if array.dtype.names:  # Quantised.
-        array = array[array.dtype.names[0]]
-    elif array.dtype.isbuiltin == 2:  # The narrow dtypes of ml_dtypes, which float32 holds exactly.
-        array = array.astype("float32")
+    what = f"of dtype {leaf.dtype}" if isinstance(leaf, Whole) else "a number"
+    array = plain_numbers(numpy.asarray(array))
     for numbers in (array.real, array.imag) if array.dtype.kind == "c" else (array,):
         for extreme in _extremes(numbers):
             if not fits(extreme.item(), dtype.name):
                 index = unravel(int(numpy.argmax(numbers == extreme)), array.shape)
-                return RefusalError(leaf.index + index, f"of dtype {array.dtype.name}", range_text(dtype))
+                return RefusalError(leaf.index + index, what, range_text(dtype))
     return None
+
+
+def plain_numbers(array: Any) -> Any:
+    """The same numbers in one of numpy's own dtypes, which all compare and cast."""
+    if array.dtype.names:  # Quantised.
+        return array[array.dtype.names[0]]
+    if array.dtype.isbuiltin == 2:  # The narrow dtypes of ml_dtypes.
+        return array.astype("complex64" if "complex" in array.dtype.name else "float32")
+    return array
 
 
 def _extremes(numbers: Any) -> list[Any]:

@@ -1,12 +1,14 @@
 """`convert_to_tensor`, for any framework or for one."""
 
+from __future__ import annotations
+
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from tftypes._conversion import protocols
 from tftypes._conversion.build import build
-from tftypes._conversion.casts import check_kinds, natural_dtype
+from tftypes._conversion.casts import check_kinds, natural_dtypes
 from tftypes._conversion.refusal import RefusalError
 from tftypes._conversion.routes import route_of
 from tftypes._conversion.survey import Survey, Whole
@@ -23,7 +25,7 @@ from tftypes._types.errors import ConversionError
 from tftypes._types.tensors import Tensor, TensorLike
 
 if TYPE_CHECKING:
-    from tftypes._types._workarounds.core import _Nothing
+    from tftypes._types._workarounds.conversion import ForeignDType, Nothing
 
 _D = TypeVar("_D", bound=DType)
 _S = TypeVar("_S")
@@ -37,19 +39,15 @@ def convert_to_tensor(
 ) -> Tensor[_D, _S]: ...
 @overload
 def convert_to_tensor(
-    value: TensorLike[Any, _S],
-    dtype: "type[_D] | _Nothing",
-    *,
-    dtype_hint: DTypeLike | None = None,
-    name: str | None = None,
+    value: TensorLike[Any, _S], dtype: type[_D] | Nothing, *, dtype_hint: DTypeLike | None = ..., name: str | None = ...
 ) -> Tensor[_D, _S]: ...
 @overload
 def convert_to_tensor(
-    value: TensorLike[Any, _S],
-    dtype: DTypeLike | None = None,
-    *,
-    dtype_hint: DTypeLike | None = None,
-    name: str | None = None,
+    value: TensorLike[Any, _S], dtype: ForeignDType, *, dtype_hint: DTypeLike | None = None, name: str | None = None
+) -> Tensor[Any, _S]: ...
+@overload
+def convert_to_tensor(
+    value: TensorLike[Any, _S], dtype: None = None, *, dtype_hint: DTypeLike, name: str | None = None
 ) -> Tensor[Any, _S]: ...
 @hidden_from_autograph
 def convert_to_tensor(value: Any, dtype: Any = None, *, dtype_hint: Any = None, name: str | None = None) -> Any:
@@ -110,12 +108,15 @@ def has_own_conversion(cls: type) -> bool:
 
 def _convert(value: Any, wanted: ConcreteDType | None, name: str | None, target: Framework | None) -> Any:
     survey = Survey(value, wanted, name)
-    dtype = wanted or natural_dtype(survey)
-    check_kinds(survey, dtype)
     root = survey.root
-    if target is None and isinstance(root, Whole) and root.dtype == dtype:
+    if target is None and isinstance(root, Whole) and wanted in (None, root.dtype):
         return root.tensor
+    *narrower, dtype = [wanted] if wanted else natural_dtypes(survey)
+    check_kinds(survey, dtype)
     target = target or _home(survey)
+    for narrow in narrower:
+        with suppress(RefusalError):
+            return build(survey, narrow, target, name)
     return build(survey, target.stored_dtype(dtype, exactly=wanted is not None), target, name)
 
 

@@ -18,7 +18,9 @@ class RefusalError(Exception):
     def public(self, name: str | None) -> ConversionError:
         """The error that the caller of `convert_to_tensor` gets."""
         cause = f": {self.__cause__}" if self.__cause__ else ""
-        return ConversionError(f"{name or 'value'}{index_text(self.index)} is {self.what}, but {self.why}{cause}")
+        subject = (name or "value") + index_text(self.index)
+        error: ConversionError = ConversionError(f"{subject} is {self.what}, but {self.why}{cause}")
+        return error
 
 
 def index_text(index: Index) -> str:

@@ -5,6 +5,7 @@ from threading import RLock
 from typing import Any, NamedTuple, TypeVar, overload
 
 from tftypes._frameworks import framework_of
+from tftypes._frameworks.base import derives
 from tftypes._frameworks.tensors import NO_FRAMEWORK
 from tftypes._types.dtype_table import ConcreteDType
 from tftypes._types.errors import ConversionError
@@ -102,10 +103,10 @@ def registered_classes() -> list[type]:
 
 def registered_converters(cls: type) -> list[Converter]:
     """The converters that apply to a class, in the order to try them."""
-    fitting = [entry for entry in _entries if issubclass(cls, entry.cls)]
+    fitting = [entry for entry in _entries if derives(cls, entry.cls)]
 
     def rank(entry: _Entry) -> tuple[int, int]:
-        subclasses = sum(other.cls is not entry.cls and issubclass(other.cls, entry.cls) for other in fitting)
+        subclasses = sum(other.cls is not entry.cls and derives(other.cls, entry.cls) for other in fitting)
         return entry.priority, subclasses
 
     return [entry.function for entry in sorted(fitting, key=rank)]

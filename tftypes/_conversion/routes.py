@@ -10,7 +10,7 @@ from tftypes._conversion.limits import NUMERIC
 from tftypes._conversion.registry import PYTHON_SCALARS, Converter
 from tftypes._conversion.tensorflow_registry import REGISTRY_MODULE
 from tftypes._frameworks import as_dtype, framework_of, is_tensor_class
-from tftypes._frameworks.base import loaded
+from tftypes._frameworks.base import derives, loaded
 from tftypes._frameworks.numpy import NUMPY
 from tftypes._frameworks.tensors import NO_FRAMEWORK
 from tftypes._types.compilers import run_while_compiling
@@ -120,8 +120,7 @@ def _find_route(cls: type) -> Route:
         converters.append(protocols.by_array)
     elif _offers(cls, "__dlpack__"):
         converters.append(protocols.by_dlpack)
-    is_sequence = type(cls).__hash__ is not None and issubclass(cls, Sequence)  # An ABC hashes the class.
-    return Route(converters=tuple(converters), is_sequence=is_sequence)
+    return Route(converters=tuple(converters), is_sequence=derives(cls, list, tuple, Sequence))
 
 
 def _offers(cls: type, method: str) -> bool:

@@ -11,7 +11,7 @@ from tftypes._conversion.registry import Converter
 from tftypes._conversion.routes import route_of
 from tftypes._frameworks import dtype_of, framework_of, is_tensor
 from tftypes._frameworks.base import Sizes
-from tftypes._frameworks.numpy import NUMPY
+from tftypes._frameworks.numpy import NUMPY, has_masked_elements
 from tftypes._frameworks.tensors import NO_FRAMEWORK
 from tftypes._types.dtype_table import ConcreteDType
 
@@ -96,6 +96,8 @@ class Survey:
         whole = Whole(index, tensor)
         if index and len(index) + len(whole.shape or ()) > MAX_DEPTH:
             raise whole.refusal(f"with the sequences around it that makes more than {MAX_DEPTH} axes")
+        if index and has_masked_elements(tensor):
+            raise whole.refusal("some of its elements are masked: fill them first")
         return self._leaf(whole)
 
     def _converted(self, tensor: Any, index: Index) -> Part:
@@ -139,10 +141,10 @@ class Survey:
             raise RefusalError(index, instance_text(type(value)), why)
         items = value if type(value) in (list, tuple) else list(value)
         for size in shape[1:]:
-            if not all(map(_is_plain_sequence, set(map(type, items)))) or set(map(_length, items)) != {size}:
+            if not all(map(_is_plain_sequence, _classes(items))) or not _all_of_length(items, size):
                 return None
             items = list(chain.from_iterable(items))
-        classes = set(map(type, items))
+        classes = _classes(items)
         if len(items) != prod(shape) or not all(route_of(cls).scalar for cls in classes):
             return None
         self._elements += count
@@ -156,6 +158,20 @@ _NO_SCALAR = "an array of objects can hold only numbers or strings"
 def _is_plain_sequence(cls: type) -> bool:
     route = route_of(cls)
     return route.is_sequence and not route.converters
+
+
+def _classes(items: Sequence[Any]) -> set[type]:
+    try:
+        return set(map(type, items))
+    except TypeError:  # A class that cannot be hashed is neither a scalar nor a plain sequence.
+        return {object}
+
+
+def _all_of_length(sequences: Sequence[Any], size: int) -> bool:
+    try:
+        return set(map(len, sequences)) == {size}
+    except OverflowError:
+        return False
 
 
 def _length(sequence: Sequence[Any]) -> int:

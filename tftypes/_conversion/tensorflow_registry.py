@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from tftypes._frameworks.base import loaded
+from tftypes._frameworks.base import derives, loaded
 
 REGISTRY_MODULE = "tensorflow.python.framework.tensor_conversion_registry"
 
@@ -35,7 +35,7 @@ def is_registered(cls: type) -> bool:
     """Whether TensorFlow has a conversion for the class or one of its bases."""
     by_priority = dict(loaded(REGISTRY_MODULE, "_tensor_conversion_func_registry"))
     return any(
-        base not in _CATCH_ALL and issubclass(cls, base)
+        base not in _CATCH_ALL and derives(cls, base)
         for entries in by_priority.values()
         for bases, function in entries
         if function not in OWN_BRIDGES

@@ -112,6 +112,13 @@ def loaded(module: str, attribute: str) -> Any:
     return getattr(sys.modules.get(module), attribute, ())
 
 
+def derives(cls: type, *bases: Any) -> bool:
+    """`issubclass`, which with an abstract base would fail on a class that cannot be hashed."""
+    if type(cls).__hash__ is None:
+        return any(base is ancestor for base in bases for ancestor in cls.__mro__)
+    return issubclass(cls, bases)
+
+
 def known_sizes(shape: Iterable[Any] | None) -> Sizes | None:
     """Plain sizes from any shape object. Symbols and NaN, which tracers and lazy arrays use, are unknown."""
     if shape is None or getattr(shape, "rank", 0) is None:

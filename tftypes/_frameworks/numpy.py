@@ -55,7 +55,7 @@ class Numpy(Framework):
             raise ConversionError(f"numpy has no dtype {name}") from None
 
     def to_numpy(self, tensor: Any) -> Any:
-        if isinstance(tensor, loaded("numpy.ma", "MaskedArray")) and sys.modules["numpy.ma"].is_masked(tensor):
+        if has_masked_elements(tensor):
             raise ValueError("some elements are masked; fill them first")
         return super().to_numpy(tensor)
 
@@ -66,6 +66,11 @@ class Numpy(Framework):
         if tensors[0].dtype.kind in _TEXT_KINDS:
             tensors = [text_as_bytes(tensor) for tensor in tensors]
         return import_numpy().stack(tensors)
+
+
+def has_masked_elements(tensor: Any) -> bool:
+    """Whether copying the tensor's memory would bring out values that a mask hides."""
+    return isinstance(tensor, loaded("numpy.ma", "MaskedArray")) and bool(sys.modules["numpy.ma"].is_masked(tensor))
 
 
 def text_as_bytes(array: Any) -> Any:

@@ -4,7 +4,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from tftypes._frameworks.base import Framework, ShapeReader, Sizes, import_numpy, imported, known_sizes, loaded
+from tftypes._frameworks.base import Framework, ShapeReader, Sizes, derives, import_numpy, imported, known_sizes, loaded
 from tftypes._frameworks.numpy import in_native_order, text_as_bytes
 from tftypes._types.dtype_table import ConcreteDType, concrete
 
@@ -20,7 +20,7 @@ class TensorFlow(Framework):
 
     def owns(self, cls: type) -> bool:
         own = (loaded("tensorflow", "Tensor"), loaded("tensorflow", "Variable"))
-        return issubclass(cls, (own, loaded("keras", "KerasTensor"), loaded("keras", "Variable")))
+        return derives(cls, *own, loaded("keras", "KerasTensor"), loaded("keras", "Variable"))
 
     def decides_by_instance(self, cls: type) -> bool:
         return issubclass(cls, loaded("keras", "KerasTensor"))
@@ -73,6 +73,8 @@ class TensorFlow(Framework):
             # `tensor.numpy()` would copy. This view is read-only, as TensorFlow's tensors are.
             return numpy.asarray(memoryview(tensor).toreadonly())
         array = tensor.numpy()
+        if getattr(tensor.dtype, "is_quantized", False):
+            return numpy.asarray(array).view(tensor.dtype.as_numpy_dtype)
         return numpy.asarray(array, object if isinstance(array, bytes) else None)
 
     def own(self, tensor: Any, name: str | None) -> Any:

@@ -115,7 +115,7 @@ class Dataset(Iterable):
 def _is_distributed(owner: type, kind: str) -> bool:
     """No member tells a distributed dataset or iterator from another, so this goes by TensorFlow's own base class."""
     distribute = getattr(sys.modules.get("tensorflow"), "distribute", None)
-    return issubclass(owner, getattr(distribute, kind, ()))
+    return getattr(distribute, kind, None) in owner.__mro__
 
 
 class DistributedDataset(Dataset):

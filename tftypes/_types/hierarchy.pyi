@@ -25,7 +25,6 @@ __all__ = [
     "Value",
 ]
 
-_T = TypeVar("_T", default=Any)
 _T_co = TypeVar("_T_co", covariant=True, default=Any)
 
 # Tensors
@@ -51,11 +50,11 @@ class Module(ModuleLike, Protocol):
     It has `variables` and `trainable_variables`, as in TensorFlow and Keras, or torch's `parameters` and `state_dict`.
     """
 
-class _ListMethods(Generic[_T]):
-    def read(self, index: Any) -> _T:
+class _ListMethods(Generic[_T_co]):
+    def read(self, index: Any) -> _T_co:
         """The element at an index."""
 
-    def write(self, index: Any, value: _T) -> List[_T]:
+    def write(self, index: Any, value: Any) -> List[_T_co]:
         """The list with that element in place. Use the result from here on."""
 
     def size(self) -> Any:
@@ -96,11 +95,7 @@ class DistributedDataset(Dataset[_T_co], Protocol[_T_co]):
 
 @runtime_checkable
 class DistributedIterator(Iterator[_T_co], AnyMember, Protocol[_T_co]):  # type: ignore[misc]
-    """The `Iterator` of a `DistributedDataset`."""
-
-    @property
-    def element_spec(self) -> Any:
-        """The spec of each element, or a nest of specs."""
+    """The `Iterator` of a `DistributedDataset`. Only running code can tell either from the plain kind."""
 
 # Programs
 

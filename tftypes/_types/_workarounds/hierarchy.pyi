@@ -49,9 +49,8 @@ class TensorArrayLike(AnyMember, _Overlaps, Protocol[_T_co]):
 class _HasOperations(Protocol):
     def get_operations(self) -> Any: ...
 
-class _HasEquations(Protocol):
-    @property
-    def eqns(self) -> Any: ...
+class _Jaxpr(Protocol):
+    def pretty_print(self) -> Any: ...
 
 class _HasNodes(Protocol):
     @property
@@ -60,4 +59,4 @@ class _HasNodes(Protocol):
 class GraphLike(AnyMember, _Overlaps, Protocol):
     if not TYPE_CHECKING_WITH_PYREFLY:
         @property
-        def __class__(self) -> type[_HasOperations | _HasEquations | _HasNodes | _Open]: ...  # ONE-OF
+        def __class__(self) -> type[_HasOperations | _Jaxpr | _HasNodes | _Open]: ...  # ONE-OF
