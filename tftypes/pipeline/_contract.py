@@ -1,0 +1,115 @@
+"""What a stage takes and gives, and the checks of each call. They are those of a `@checked` function."""
+
+import importlib
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from types import NoneType
+from typing import Any
+
+from tftypes._checking import checks_are_on
+from tftypes._checking.call import Call
+from tftypes._checking.clash import root
+from tftypes._checking.observe import admits
+from tftypes._checking.plan import NO_SENTINEL, Check, Plan
+from tftypes._frameworks import framework_of, is_tensor
+from tftypes._specs import forms
+from tftypes._specs.functions import AnnotatedFunction
+from tftypes.pipeline._names import other_spelling, shown
+
+REQUIRED = inspect.Parameter.empty
+
+_MAX_NATIVE_CLASSES = 64
+_PLAIN_CLASSES = {NoneType, bool, int, float, complex, str, bytes}
+
+
+def tensor_options(form: forms.Form | None) -> list[forms.TensorForm]:
+    """The forms of which a tensor must fit one. Empty unless only tensors and plain Python values are offered."""
+    options = form.options if isinstance(form, forms.UnionForm) else [form]
+    rest = [one for one in options if not (isinstance(one, forms.ClassForm) and set(one.classes) <= _PLAIN_CLASSES)]
+    tensors = [one for one in rest if isinstance(one, forms.TensorForm)]
+    return tensors if len(tensors) == len(rest) else []
+
+
+@dataclass
+class Feed:
+    """One input of a stage."""
+
+    name: str
+    form: forms.Form | None = None
+    framework: str = ""  # Whose tensors the stage needs, if it needs one framework's.
+    default: Any = REQUIRED
+    native: set[type] = field(default_factory=set)  # Classes that have been seen to need no conversion.
+
+    def __post_init__(self) -> None:
+        self.other_name = other_spelling(self.name)
+        self._options = tensor_options(self.form)
+
+    @property
+    def converts(self) -> bool:
+        return bool(self.framework) or (bool(self._options) and not any(one.converts for one in self._options))
+
+    def converted(self, value: Any) -> Any:
+        """The value as a tensor that the stage can take. A tensor keeps its dtype; Python numbers get the feed's."""
+        if value is self.default or value is None:
+            return value
+        dtype = None
+        if is_tensor(value):
+            if self.framework in ("", framework_of(type(value)).name):
+                if len(self.native) < _MAX_NATIVE_CLASSES:
+                    self.native.add(type(value))
+                return value
+        elif self.form is not None and admits(self.form, value):
+            return value
+        elif len(self._options) == 1:
+            dtype = self._options[0].dtype.only_name
+        module = importlib.import_module(f"tftypes.{self.framework}" if self.framework else "tftypes")
+        return module.convert_to_tensor(value, dtype)
+
+
+@dataclass
+class Contract:
+    """A stage's feeds, and its fetches with what is known of each."""
+
+    feeds: list[Feed]
+    fetches: dict[str, forms.Form | None]
+    result: forms.Form | None = None  # What to check the function's result against, before it is taken apart.
+
+    def checks(self) -> Call | None:
+        """The checks, which take the feeds in order. None if there is nothing to check."""
+        planned = [_check(position, feed, feed.form) for position, feed in enumerate(self.feeds) if feed.form]
+        if not (planned or self.result) or not checks_are_on():
+            return None
+        call = Call(AnnotatedFunction(_taking(len(self.feeds))), None)
+        call.plan = Plan(planned, self.result)
+        return call
+
+
+def _check(position: int, feed: Feed, form: forms.Form) -> Check:
+    is_sentinel = feed.default is not REQUIRED and not admits(form, feed.default)
+    return Check(position, form, root(f"feed {shown(feed.name)}"), feed.default if is_sentinel else NO_SENTINEL)
+
+
+def _taking(count: int) -> Callable[..., Any]:
+    """A function with that many parameters, for the checker to count. Feeds' names need not be Python's."""
+
+    def stage(*values: Any) -> None: ...
+
+    positions = [inspect.Parameter(f"feed{number}", inspect.Parameter.POSITIONAL_ONLY) for number in range(count)]
+    stage.__signature__ = inspect.Signature(positions)  # type: ignore[attr-defined]
+    stage.__annotations__ = {}
+    return stage
+
+
+def framework_for(classes: Sequence[Any]) -> str:
+    """The one framework that all these tensor classes, ours or its own, belong to."""
+    names = {_framework_name(cls) for cls in classes}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _framework_name(cls: Any) -> str:
+    if not isinstance(cls, type):
+        return ""
+    bound = next((base for base in cls.__mro__ if "_tftypes_module" in vars(base)), None)
+    name: str = "" if bound is None else vars(bound)["_tftypes_module"].partition(".")[2]
+    return name or framework_of(cls).name

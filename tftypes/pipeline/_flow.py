@@ -1,0 +1,206 @@
+"""A pipeline run on types in place of tensors. This is where `|` finds what cannot fit."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+from tftypes._checking.clash import root
+from tftypes._checking.matcher import Matcher
+from tftypes._checking.observe import Described
+from tftypes._checking.wording import describe_clash
+from tftypes._frameworks import dtype_of, is_tensor, shape_of
+from tftypes._specs import forms
+from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule, either_dtype
+from tftypes._specs.terms import ANY_SHAPE, EitherShape, Terms
+from tftypes._types.errors import ConversionError, MismatchError
+from tftypes.pipeline._contract import REQUIRED, Contract, Feed, tensor_options
+from tftypes.pipeline._names import canonical, find, listed, merged, shown, suggestion
+from tftypes.pipeline._unify import ConflictError, TensorType, Unifier, sizes_of
+
+ANY_TENSOR = TensorType(ANY_DTYPE, ANY_SHAPE)
+NO_VALUE = object()
+
+
+def type_of(form: forms.Form | None) -> TensorType | None:
+    """What the form says of a tensor. None if it asks for something else, or for nothing."""
+    options = tensor_options(form)
+    if len(options) <= 1:
+        return TensorType(options[0].dtype, options[0].shape) if options else None
+    rules, shapes = {one.dtype for one in options}, tuple(dict.fromkeys(one.shape for one in options))
+    shape: Terms = shapes[0] if len(shapes) == 1 else (EitherShape(shapes),)
+    return TensorType(rules.pop() if len(rules) == 1 else either_dtype(list(rules)), shape)
+
+
+def type_of_value(value: Any) -> TensorType | None:
+    """A tensor's own dtype and sizes."""
+    if not is_tensor(value):
+        return None
+    sizes = shape_of(value)
+    return TensorType(DTypeRule(frozenset({dtype_of(value).name})), ANY_SHAPE if sizes is None else sizes)
+
+
+class Entry(NamedTuple):
+    """One named value on its way."""
+
+    label: str  # Its first name and who gave it, for messages.
+    type: TensorType
+    form: forms.Form | None = None  # Its annotation, where that is not a tensor's.
+    value: Any = NO_VALUE  # Known already, for a constant.
+
+
+@dataclass(frozen=True)
+class Entries:
+    """What passes one point of a pipeline."""
+
+    known: Mapping[str, Entry] = field(default_factory=dict)
+    giver: str = "the caller"
+    # Who may have given entries besides the known ones: nobody, the caller, or a function with no contract.
+    others: Literal["none", "caller", "unknown"] = "caller"
+    renamed: frozenset[str] = frozenset()  # Names that cannot be among those others.
+
+    def through(self, stage: str) -> "Entries":
+        """The same entries, with the last stage that changed them named beside the one that made them."""
+        return replace(self, giver=f"{self.giver.partition(', through ')[0].rstrip(',')}, through {stage},")
+
+
+def bound_name(feed: Feed, names: Mapping[str, Any], is_sole: bool) -> str | None:
+    """The entry that a feed gets: the one of its name, or else the only one. The same at `|` and in a call."""
+    return find(feed.name, names) or (next(iter(names)) if is_sole and len(names) == 1 else None)
+
+
+def lack(taker: str, name: str, offer: str, names: Any, advice: str = "") -> MismatchError:
+    """The error for a name that is needed and not given."""
+    return MismatchError(f"{taker} needs {name!r}, but {offer} {listed(names)}{suggestion(name, names) or advice}")
+
+
+class Flow:
+    """What is known after some stages: their entries, what they need of the caller, and what they remember."""
+
+    def __init__(self) -> None:
+        self.entries = Entries()
+        self.inputs: dict[str, Entry] = {}
+        self.optional_inputs: frozenset[str] = frozenset()
+        self.memories: dict[object, tuple[Entries, ...]] = {}
+        self.unremembered: tuple[str, ...] = ()  # Stages that recall from a memory which nothing before them fills.
+        self.unifier = Unifier()
+
+    def copy(self) -> "Flow":
+        twin = Flow()
+        twin.entries, twin.inputs, twin.memories = self.entries, dict(self.inputs), dict(self.memories)
+        twin.unremembered, twin.unifier = self.unremembered, self.unifier.copy()
+        twin.optional_inputs = self.optional_inputs
+        return twin
+
+    def run(self, stage: str, contract: Contract, sole_feed: Feed | None) -> None:
+        """Go through a stage with a contract."""
+        scope: dict[str, str] = {}
+        matcher = Matcher()
+        with self._feeding(stage):
+            for feed in contract.feeds:
+                written = type_of(feed.form)
+                wanted = self.unifier.adopt(written or ANY_TENSOR, scope)
+                entry = self._entry_for(stage, feed, feed is sole_feed, wanted)
+                if entry is not None:
+                    entry = self._match(stage, entry, feed, matcher)
+                    self.unifier.equate(entry.type, wanted, (stage, entry, f"{shown(feed.name)}: {written}"))
+            known = {}
+            for name, form in contract.fetches.items():
+                written = type_of(form)
+                own = self.unifier.adopt(written or ANY_TENSOR, scope)
+                known[name] = Entry(f"{shown(name)} from {stage}", own, None if written else form)
+                self.unifier.require_sizes(own, (stage, known[name], ""))
+        self.entries = Entries(known, stage, "none")
+
+    def declare(self, inputs: Mapping[str, forms.Form | None], giver: str) -> None:
+        """Begin with just these entries from the caller."""
+        scope: dict[str, str] = {}
+        for name, form in inputs.items():
+            self.inputs[name] = Entry(
+                f"{shown(name)} from {giver}", self.unifier.adopt(type_of(form) or ANY_TENSOR, scope)
+            )
+        self.entries = Entries(dict(self.inputs), "the caller", "none")
+
+    def run_unknown(self, stage: str) -> None:
+        """Go through a stage that may give anything."""
+        self.entries = Entries({}, stage, "unknown")
+
+    def add(self, new: Mapping[str, Entry], stage: str) -> None:
+        """Put entries beside those that are there."""
+        self.entries = replace(self.entries, known=merged(self.entries.known, new)).through(stage)
+
+    def constant(self, name: str, value: Any, stage: str) -> Entry:
+        """The entry for a value that is known already."""
+        own = self.unifier.adopt(type_of_value(value) or ANY_TENSOR, {})
+        return Entry(f"{shown(name)} from {stage}", own, value=value)
+
+    def unknown(self, name: str, giver: str) -> Entry:
+        """An entry of which nothing is known."""
+        return Entry(f"{shown(name)} from {giver}", self.unifier.adopt(ANY_TENSOR, {}))
+
+    def look_up(self, name: str, entries: Entries, first_use: Entry | None = None) -> Entry | None:
+        """The entry of that name, or None if there cannot be one. If the caller must give it, it becomes an input."""
+        found = find(name, entries.known)
+        if found is not None:
+            return entries.known[found]
+        if entries.others == "none" or canonical(name) in entries.renamed:
+            return None
+        if entries.others == "unknown":
+            return self.unknown(name, entries.giver)
+        key = find(name, self.inputs) or name
+        self.optional_inputs -= {key}
+        if key not in self.inputs:
+            self.inputs[key] = first_use or self.unknown(name, "the caller")
+        return self.inputs[key]
+
+    def _entry_for(self, stage: str, feed: Feed, is_sole: bool, wanted: TensorType) -> Entry | None:
+        entries = self.entries
+        # After a leading `rename`, the one entry that the caller is known to give is taken for the only one.
+        is_complete = entries.others == "none" or (
+            len(self.inputs) == 1 and bool(entries.renamed) and not self.memories
+        )
+        name = bound_name(feed, entries.known, is_sole and is_complete and entries.others != "unknown")
+        if name is not None:
+            return entries.known[name]
+        as_input = Entry(f"{shown(feed.name)} from the caller", wanted, None if type_of(feed.form) else feed.form)
+        entry = self.look_up(feed.name, entries, as_input)
+        if entry is as_input and feed.default is not REQUIRED:
+            self.optional_inputs |= {feed.name}
+        may_bind_later = is_sole and entries.others != "none" and len(entries.known) == 1
+        if entry is None and feed.default is REQUIRED and not may_bind_later:
+            raise lack(stage, feed.name, f"{entries.giver} gives", entries.known, "; connect them with rename")
+        return entry
+
+    def _match(self, stage: str, entry: Entry, feed: Feed, matcher: Matcher) -> Entry:
+        """Have the checker judge what is already a number, as it will in a call."""
+        form, value = feed.form, entry.value
+        if value is not NO_VALUE and feed.converts:
+            try:
+                value = feed.converted(value)
+            except ConversionError as error:
+                raise MismatchError(f"cannot feed {stage}: {entry.label}: {error}") from None
+            entry = entry._replace(type=self.unifier.adopt(type_of_value(value) or ANY_TENSOR, {}))
+        if value is NO_VALUE:
+            dtype, shape = self.unifier.resolved(entry.type)
+            if dtype.only_name is None or not tensor_options(form):
+                return entry
+            value = Described(dtype.only_name, sizes_of(shape))
+        clash = None if form is None or value is feed.default else matcher.match(form, value, root(entry.label))
+        if clash is not None:
+            raise MismatchError(f"cannot feed {stage}: {describe_clash(clash)}")
+        return entry
+
+    @contextmanager
+    def _feeding(self, stage: str) -> Iterator[None]:
+        try:
+            yield
+        except ConflictError as conflict:
+            reason, (taker, entry, feed) = conflict.args
+            subject = f"{entry.label} is {self.unifier.resolved(entry.type)}"
+            if taker != stage:
+                start = f"cannot feed {stage} what {self.entries.giver} gives, for then {subject}"
+                feed = feed and f"{taker} takes {feed}"
+            else:
+                start = f"cannot feed {stage}{'' if feed else f' what {self.entries.giver} gives'}: {subject}"
+                feed = feed and f"the stage takes {feed}"
+            raise MismatchError(f"{start}{feed and f' where {feed}'}, and {reason}") from None

@@ -1,0 +1,220 @@
+"""Reading a stage's contract from a Python function, and taking its result apart."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from types import FunctionType, NoneType
+from typing import Any, Union
+
+from tftypes._frameworks.base import loaded
+from tftypes._specs import forms
+from tftypes._specs.functions import AnnotatedFunction
+from tftypes._specs.records import is_record
+from tftypes._specs.sources import function_scopes, signature_without_evaluating
+from tftypes._specs.trees import Context, expanded
+from tftypes._types.errors import AnnotationError, Error, MismatchError
+from tftypes.pipeline._contract import REQUIRED, Contract, Feed, framework_for, tensor_options
+from tftypes.pipeline._names import canonical, find, listed, suggestion
+
+DEFAULT_FETCH = "output"
+
+_Parameter = inspect.Parameter
+_POSITIONAL = (_Parameter.POSITIONAL_ONLY, _Parameter.POSITIONAL_OR_KEYWORD)
+_STARRED = (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD)
+_ANY_POSITIONALS = _Parameter("values", _Parameter.VAR_POSITIONAL)
+
+
+def name_of(function: Any) -> str:
+    """What to call a stage that is given no name."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+class StageFunction:
+    """Any callable, seen as parameters and annotations."""
+
+    def __init__(self, function: Callable[..., Any], name: str) -> None:
+        self._function = function
+        self._name = name
+        self._forms: dict[str, forms.Form | None] = {}
+        self.result: forms.Form | None = None
+        self.parameters = [_ANY_POSITIONALS]
+        self._positions: list[str] = []  # The parameters that a call's positional arguments go to.
+        inner, skipped, given = _beneath(function)
+        if (
+            inspect.iscoroutinefunction(inner)
+            or inspect.isgeneratorfunction(inner)
+            or inspect.isasyncgenfunction(inner)
+        ):
+            raise Error(f"stage {name!r} must return its result: it cannot be a coroutine or a generator")
+        self._inner = inspect.unwrap(inner)
+        try:
+            parameters = list(signature_without_evaluating(inner).parameters.values())
+        except ValueError:  # Written in C.
+            return
+        taken = [one for one in parameters[:skipped] if one.kind in _POSITIONAL]
+        self.parameters = [one for one in parameters[len(taken) :] if one.name not in given]
+        self._positions = [one.name for one in parameters[len(taken) :] if one.kind in _POSITIONAL]
+        if hasattr(self._inner, "__code__"):
+            parsed = AnnotatedFunction(inner).parse_finally()
+            self._forms = {parameter.name: parameter.form for parameter in parsed.parameters}
+            self.result = parsed.result
+
+    def framework_of(self, parameter: _Parameter) -> str:
+        """The framework that the annotation names, with our types or with the framework's own."""
+        form = self._forms.get(parameter.name)
+        if form is not None:
+            return framework_for([option.kind for option in tensor_options(form)])
+        if parameter.annotation is _Parameter.empty:
+            return ""
+        tree = expanded(Context(function_scopes(self._inner)).tree(parameter.annotation))
+        options = map(expanded, tree.arguments or ()) if tree.origin is Union else [tree]
+        return framework_for([option.origin for option in options if option.origin is not NoneType])
+
+    def takes_one_mapping(self) -> bool:
+        """Whether the function can be called with one argument, and that is not annotated as a tensor."""
+        if not self.parameters or len(self._required()) > 1:
+            return False
+        first = self.parameters[0]
+        return not (tensor_options(self._forms.get(first.name)) or self.framework_of(first))
+
+    def contract(self, feeds: Sequence[str] | None, fetches: Sequence[str] | None) -> tuple[Contract, Any]:
+        """The contract, and a function that takes the feeds in order."""
+        if feeds is None:
+            pairs = [(one.name, one) for one in self.parameters if one.kind not in _STARRED]
+            if not pairs and self.parameters:
+                raise Error(f"stage {self._name!r} has no named parameters: list its feeds")
+        else:
+            pairs = self._by_name(feeds) or self._by_position(feeds)
+        defaults = [one.default if feeds is None else REQUIRED for _, one in pairs]
+        inputs = [
+            Feed(name, self._forms.get(one.name), self.framework_of(one), default)
+            for (name, one), default in zip(pairs, defaults, strict=True)
+        ]
+        names = fetches if fetches is not None else _field_names(self.result) or [DEFAULT_FETCH]
+        outputs = dict(zip(names, self._fetch_forms(names), strict=True))
+        return Contract(inputs, outputs, self.result), self._in_order(pairs, defaults)
+
+    def _required(self) -> list[_Parameter]:
+        return [one for one in self.parameters if one.default is REQUIRED and one.kind not in _STARRED]
+
+    def _by_name(self, feeds: Sequence[str]) -> list[tuple[str, _Parameter]] | None:
+        named = {one.name: one for one in self.parameters if one.kind not in _STARRED}
+        starred = [one for one in self.parameters if one.kind in _STARRED]
+        rest = starred[0] if starred and starred[0].kind is _Parameter.VAR_KEYWORD else None
+        pairs = [(name, found) for name in feeds if (found := named.get(canonical(name), rest))]
+        if len(pairs) < len(feeds) or not all(find(one.name, feeds) for one in self._required()):
+            return None
+        order = [one.name for one in self.parameters]
+        return sorted(pairs, key=lambda pair: order.index(pair[1].name))
+
+    def _by_position(self, feeds: Sequence[str]) -> list[tuple[str, _Parameter]]:
+        places = [one for one in self.parameters if one.kind is not _Parameter.VAR_KEYWORD]
+        if any(one.kind is _Parameter.VAR_POSITIONAL for one in places):
+            places = [one for one in places if one.kind is not _Parameter.KEYWORD_ONLY]
+            places += places[-1:] * len(feeds)
+        pairs = list(zip(feeds, places, strict=False))
+        names = [one.name for one in self.parameters if one.kind not in _STARRED]
+        if len(pairs) < len(feeds) or {one.name for one in self._required()} - {one.name for _, one in pairs}:
+            raise Error(f"stage {self._name!r} has the parameters {listed(names)}, which {listed(feeds)} cannot feed")
+        for name, parameter in pairs:
+            if canonical(name) in names and canonical(name) != parameter.name:
+                raise Error(f"stage {self._name!r}: the feed {name!r} is in the place of parameter {parameter.name!r}")
+        return pairs
+
+    def _in_order(self, pairs: list[tuple[str, _Parameter]], defaults: list[Any]) -> Callable[..., Any]:
+        function = self._function
+        # Only a plain function is sure to take its own defaults as arguments: a Keras layer does not.
+        is_plain = isinstance(function, FunctionType) and not hasattr(function, "__wrapped__")
+        count = 0
+        for position, (_, one) in enumerate(pairs):
+            is_next = position == count and one.name in self._positions[position : position + 1]
+            may_be_positional = is_next and (is_plain or one.default is REQUIRED)
+            if may_be_positional or one.kind in (_Parameter.POSITIONAL_ONLY, _Parameter.VAR_POSITIONAL):
+                count = position + 1
+        if count == len(pairs):
+            return function
+        keywords = [canonical(name) if one.kind in _STARRED else one.name for name, one in pairs[count:]]
+
+        def with_keywords(*values: Any) -> Any:
+            rest = zip(keywords, values[count:], defaults[count:], strict=True)
+            return function(*values[:count], **{key: value for key, value, default in rest if value is not default})
+
+        return with_keywords
+
+    def _fetch_forms(self, fetches: Sequence[str]) -> list[forms.Form | None]:
+        """What the result's annotation says of each fetch. This mirrors `unpacked`."""
+        result, fields = self.result, _field_names(self.result)
+        parts: list[forms.Form | None]
+        if isinstance(result, forms.RecordForm) and fields:
+            by_name = {one.name: one.form for one in result.fields}
+            missing = [name for name in fetches if find(name, fields) is None]
+            if not missing:
+                return [by_name.get(find(name, fields) or "") for name in fetches]
+            if result.by_key or not (issubclass(result.cls, tuple) or len(fetches) == 1):
+                lack = f"{result.text} has no {missing[0]!r}{suggestion(missing[0], fields)}"
+                raise AnnotationError(f"stage {self._name!r} cannot give its fetches: {lack}")
+            parts = [by_name.get(name) for name in fields] if issubclass(result.cls, tuple) else [result]
+        elif isinstance(result, forms.TupleForm):
+            parts = result.items
+        elif isinstance(result, forms.MappingForm):
+            parts = [result.item] * len(fetches)
+        elif isinstance(result, forms.EachForm):
+            is_spread = result.container is tuple or (result.container is list and len(fetches) > 1)
+            parts = [result.item if is_spread else None] * len(fetches)
+        else:
+            parts = [result] if tensor_options(result) else [None] * len(fetches)
+        if fetches and len(parts) != len(fetches):
+            counts = f"is annotated to return {_counted(len(parts))}, but its fetches are {listed(fetches)}"
+            raise AnnotationError(f"stage {self._name!r} {counts}")
+        return parts[: len(fetches)]
+
+
+def unpacked(result: Any, fetches: tuple[str, ...], stage: str) -> dict[str, Any]:
+    """A function's result under the fetches' names: a tuple in order, a dict or a record by key."""
+    if not fetches:
+        return {}
+    if is_record(type(result)):
+        fields = _names_in(type(result))
+        if all(canonical(name) in fields for name in fetches):
+            return {name: getattr(result, canonical(name)) for name in fetches}
+    if isinstance(result, Mapping):
+        for name in fetches:
+            if find(name, result) is None:
+                lack = f"no {name!r}; it gave {listed(result)}{suggestion(name, result)}"
+                raise MismatchError(f"stage {stage!r} gave {lack}")
+        return {name: result[find(name, result)] for name in fetches}
+    is_spread = isinstance(result, tuple) or (isinstance(result, list) and len(fetches) > 1)
+    values = result if is_spread else (result,)
+    if len(values) != len(fetches):
+        raise MismatchError(f"stage {stage!r} gave {_counted(len(values))}, but its fetches are {listed(fetches)}")
+    return dict(zip(fetches, values, strict=True))
+
+
+def _counted(count: int) -> str:
+    return f"{count} value{'' if count == 1 else 's'}"
+
+
+def _beneath(function: Any) -> tuple[Any, int, set[str]]:
+    """The function that has the annotations, with how many positions and which keywords are already given."""
+    if isinstance(function, functools.partial):
+        inner, skipped, given = _beneath(function.func)
+        return inner, skipped + len(function.args), given | set(function.keywords)
+    if isinstance(function, loaded("torch.nn", "Module")):
+        return function.forward, 0, set()
+    if isinstance(function, loaded("keras", "Layer")):
+        return function.call, 0, set()
+    is_instance = not (isinstance(function, type) or inspect.isroutine(function) or hasattr(function, "__wrapped__"))
+    return function.__call__ if is_instance and inspect.ismethod(function.__call__) else function, 0, set()
+
+
+def _field_names(form: forms.Form | None) -> list[str]:
+    return _names_in(form.cls) if isinstance(form, forms.RecordForm) and is_record(form.cls) else []
+
+
+def _names_in(record: Any) -> list[str]:
+    if dataclasses.is_dataclass(record):
+        return [one.name for one in dataclasses.fields(record)]
+    return list(record._fields if issubclass(record, tuple) else record.__annotations__)

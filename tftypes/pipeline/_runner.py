@@ -1,0 +1,146 @@
+"""The stage with a contract."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tftypes._specs.signature import Signature
+from tftypes._types.errors import ConversionError, Error, MismatchError
+from tftypes._types.machinery import TENSOR_VERDICTS
+from tftypes.pipeline._contract import REQUIRED, Contract
+from tftypes.pipeline._flow import Flow, bound_name, lack
+from tftypes.pipeline._functions import StageFunction, name_of, unpacked
+from tftypes.pipeline._names import checked_names, find, shown
+from tftypes.pipeline._signatures import contract_text, signature_of_contract
+from tftypes.pipeline._stage import Memories, Stage
+
+
+class GraphRunner(Stage):
+    """A stage that runs a function, whose annotations are its contract.
+
+    Each call converts the feeds to the framework that their annotations name, and checks them and the result.
+
+    Args:
+        function: Any callable. Its parameters are the feeds; one with a default need not be fed.
+        fetches: The names of its results. A tuple maps to them in order, and a dict by key. By default they are the
+            fields of an annotated TypedDict, named tuple or dataclass, and otherwise `output`.
+        feeds: The parameters to feed, or other names for them in order.
+        name: What messages call the stage. By default, the function's name.
+        autobind: Whether a single entry binds to a single feed whatever its name.
+        on_close: Called once when the stage is closed, to release what the function uses.
+
+    Raises:
+        AnnotationError: An annotation cannot be understood, or contradicts the fetches.
+    """
+
+    __module__ = "tftypes.pipeline"
+
+    feeds: tuple[str, ...]
+    """The names that the stage takes."""
+    fetches: tuple[str, ...]
+    """The names that the stage gives."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        fetches: str | Sequence[str] | None = None,
+        *,
+        feeds: str | Sequence[str] | None = None,
+        name: str | None = None,
+        autobind: bool = True,
+        on_close: Callable[[], object] | None = None,
+    ) -> None:
+        if not callable(function):
+            raise Error(f"a GraphRunner needs a function first, not a {type(function).__name__}")
+        name = name or name_of(function)
+        contract, in_order = StageFunction(function, name).contract(
+            None if feeds is None else checked_names(feeds, "the feeds"),
+            None if fetches is None else checked_names(fetches, "the fetches"),
+        )
+        self._set_up(name, contract, in_order, autobind, on_close)
+        self._model: Any = function
+
+    def _set_up(
+        self,
+        name: str,
+        contract: Contract,
+        function: Callable[..., Any],
+        autobind: bool,
+        on_close: Callable[[], object] | None,
+    ) -> None:
+        """`function` takes the feeds in order."""
+        super().__init__(name)
+        self.feeds = tuple(feed.name for feed in contract.feeds)
+        self.fetches = tuple(contract.fetches)
+        self._contract = contract
+        self._function: Callable[..., Any] | None = function
+        self._on_close = on_close
+        self._checks = contract.checks()
+        self._converted = [(position, feed) for position, feed in enumerate(contract.feeds) if feed.converts]
+        candidates = [feed for feed in contract.feeds if feed.default is REQUIRED] or contract.feeds
+        self._sole_feed = candidates[0] if autobind and len(candidates) == 1 else None
+        self._is_unary = self._sole_feed is not None and len(contract.feeds) == 1
+        self._only_fetch = self.fetches[0] if len(self.fetches) == 1 else None
+
+    @property
+    def signature(self) -> Signature:
+        """The specs of the feeds and the fetches, by name."""
+        return signature_of_contract(self._contract)
+
+    def __repr__(self) -> str:
+        return shown(self.name) + contract_text(self._contract)
+
+    def _connect(self, flow: Flow) -> None:
+        flow.run(self._title, self._contract, self._sole_feed if self._may_autobind(flow.entries.known) else None)
+
+    def _may_autobind(self, names: Any) -> bool:
+        """An entry that has the name of one feed is not for another."""
+        return not any(find(name, names) for name in self.feeds)
+
+    def _run(self, entries: dict[str, Any], memories: Memories) -> dict[str, Any]:
+        function, checks = self._function, self._checks
+        if function is None:
+            raise self._closed_error()
+        values = [*entries.values()] if self._is_unary and len(entries) == 1 else self._bind(entries)
+        for position, feed in self._converted:
+            if type(values[position]) not in feed.native:
+                try:
+                    values[position] = feed.converted(values[position])
+                except ConversionError as error:
+                    raise ConversionError(f"{self._title}: feed {shown(feed.name)}: {error}") from None
+        if checks is None:
+            result = function(*values)
+        else:
+            try:
+                sizes = checks.fast_enter(*values)
+            except MismatchError as error:
+                raise self._reworded(error) from None
+            result = function(*values)
+            try:
+                checks.fast_leave(sizes, result)
+            except MismatchError as error:
+                raise self._reworded(error) from None
+        if self._only_fetch is not None and TENSOR_VERDICTS.get(type(result)):
+            return {self._only_fetch: result}
+        if type(result) is tuple and len(result) == len(self.fetches):
+            return dict(zip(self.fetches, result))  # noqa: B905 - a keyword doubles the cost
+        return unpacked(result, self.fetches, self.name)
+
+    def _bind(self, entries: dict[str, Any]) -> list[Any]:
+        values = []
+        for feed in self._contract.feeds:
+            if feed.name in entries:
+                values.append(entries[feed.name])
+                continue
+            name = bound_name(feed, entries, feed is self._sole_feed and self._may_autobind(entries))
+            if name is None and feed.default is REQUIRED:
+                raise lack(self._title, feed.name, "it is given", entries)
+            values.append(feed.default if name is None else entries[name])
+        return values
+
+    def _reworded(self, error: MismatchError) -> MismatchError:
+        return MismatchError(f"{self._title}: {str(error).partition('(): ')[2]}")
+
+    def _release(self) -> None:
+        on_close, self._on_close, self._function, self._model = self._on_close, None, None, None
+        if on_close is not None:
+            on_close()
