@@ -58,8 +58,6 @@ def reports(family_cases):
 
 @pytest.mark.parametrize(("checker", "group"), [(checker, group) for checker in GROUPS for group in GROUPS[checker]])
 def test_cases(reports, checker, group):
-    if group == "values" and "convert_to_tensor" not in tftypes.__all__:
-        pytest.skip("tftypes has no convert_to_tensor")
     found = deviations(case_file(group), reports(checker))
     assert set(found) == set(KNOWN[checker].get(group, [])), "".join(found.values())
 

@@ -54,6 +54,9 @@ def with_numpy(x: Array[F, Wide], z: Array[Complex64, Wide], o: object) -> Array
     wide(x / 2), wide(2.0 * x), wide(x**2), wide(x - x.mean())  # ok numpy operators keep the dtype open
     own(1 / (1 + np.exp(-x))), own(np.round(x)), own(np.linalg.inv(x)), own(np.kron(x, x))  # ok numpy functions too
     (1 - x).shape  # ok numpy number on the left
+    (1 - x * x).shape, (2 * x.T).shape  # ok numpy number on the left of a result
+    (x**2).shape  # ok numpy integer power
+    (x**2.0).shape  # ok numpy float power
     return x @ x.T / 2  # ok numpy return
 
 
@@ -66,7 +69,7 @@ def numpy_results(x: Array[F, Wide], n: npt.NDArray[np.float32]) -> Array[F, Wid
     y = x * 2
     y = np.exp(y)  # ok numpy reassign a result
     y += n
-    rows = [x + 1, 1 - x]
+    rows = [x + 1, x * 2]
     rows.append(n)  # ok numpy list of results
     tall(np.transpose(x + 1)), wide(n + x), wide(np.float32(2) * x), wide(np.sum(rows, axis=0))  # ok numpy use results
     return 1 / (1 + x**2)  # ok numpy return reflected operators
@@ -127,3 +130,9 @@ def with_tensorflow(
     tf_variable(x)  # err tf Tensor as Variable
     isinstance(o, tftypes.tensorflow.Tensor)  # ok tf isinstance
     return x @ tf.transpose(x) @ x / 2 + x[0]  # ok tf return
+
+
+def converted(x: TensorLike[F, Wide]) -> None:
+    y = tftypes.tensorflow.convert_to_tensor(x)
+    tf.cast(y, tf.int32), tf.pow(y, 2), tf_wide(y)  # ok converted for TensorFlow
+    torch.relu(tftypes.torch.convert_to_tensor(x)), jnp.exp(tftypes.jax.convert_to_tensor(x))  # ok converted for others
