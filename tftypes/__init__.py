@@ -90,6 +90,7 @@ _hooks.connect(
     is_tensor_like_class="tftypes._conversion.routes:is_tensor_like_class",
     is_tensor_class="tftypes._frameworks:is_tensor_class",
     optional_of="tftypes._conversion.optional:Present",
+    pydantic_schema="tftypes._checking.pydantic_fields:field_schema",
     recognise_dtype="tftypes._frameworks:recognise_dtype",
 )
 
@@ -99,6 +100,7 @@ if TYPE_CHECKING:
     from tftypes._conversion.convert import convert_to_tensor
     from tftypes._conversion.registry import register_conversion, unregister_conversion
     from tftypes._frameworks import as_dtype, is_tensor
+    from tftypes._instrument.import_hook import install_import_hook
     from tftypes._specs.shape import TensorShape
     from tftypes._specs.signature import Signature
     from tftypes._specs.spec_of import spec_of
@@ -136,7 +138,10 @@ else:
         "Value": "_types.hierarchy",
         "as_dtype": "_frameworks",
         "convert_to_tensor": "_conversion.convert",
+        "install_import_hook": "_instrument.import_hook",
         "is_tensor": "_frameworks",
+        "load_ipython_extension": "_instrument.ipython",
+        "unload_ipython_extension": "_instrument.ipython",
         "register_conversion": "_conversion.registry",
         "unregister_conversion": "_conversion.registry",
         "OptionalSpec": "_specs.tensor_spec",
@@ -260,6 +265,7 @@ __all__ = [
     "check",
     "checked",
     "convert_to_tensor",
+    "install_import_hook",
     "is_tensor",
     "register_conversion",
     "reveal_shape",

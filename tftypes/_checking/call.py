@@ -66,7 +66,7 @@ class Call:
         self.fast_enter: Callable[..., Any] = self.enter
         self.fast_leave: Callable[[Any, Any], Any] = self.leave
         self._parsed = parsed
-        self._input_signature = input_signature
+        self.input_signature = input_signature
         self._reader = LearningReader()
         self._is_generated = False
         self._origins: list[tuple[str, Path, int | None]] = []
@@ -77,7 +77,7 @@ class Call:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The state comes second because it can lead back here, through a method's class.
-        return object.__new__, (Call,), (self.function, None, self._input_signature, self.body)
+        return object.__new__, (Call,), (self.function, None, self.input_signature, self.body)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Call.__init__(self, *state)
@@ -94,11 +94,11 @@ class Call:
 
     def signature_forms(self, parsed: FunctionForms) -> dict[str, forms.Form]:
         """What `input_signature` asks of each parameter. Raises if that contradicts the annotations."""
-        if self._input_signature is None:
+        if self.input_signature is None:
             return {}
         from tftypes._checking.input_signature import signature_forms
 
-        return signature_forms(self.function, parsed, self._input_signature)
+        return signature_forms(self.function, parsed, self.input_signature)
 
     def _planned(self, values: tuple[Any, ...], for_tracing: bool = False) -> Plan:
         first = values[0] if self._is_method and values else None
@@ -123,7 +123,8 @@ class Call:
         for position, form, path, sentinel in plan.arguments:
             clash = None if values[position] is sentinel else matcher.match(form, values[position], path)
             if clash is not None:
-                return self._fail(clash)
+                self._fail(clash)
+                return None
         self._learn_from(matcher)
         if plan.stored:
             self._store_sizes(plan, matcher, values[0])
@@ -168,7 +169,8 @@ class Call:
         result = self.plan.result if self.plan else None
         return streams.Flow(self.name, self.matcher_for(sizes) or Matcher(), result, self.body)
 
-    def _fail(self, clash: Clash) -> Any:
+    def _fail(self, clash: Clash) -> None:
+        """Raise, unless the call is excused."""
         error = mismatch(self.name, clash)
         if self.function.is_constructor and not torch_support.is_compiling():
             # A framework that maps over a record rebuilds it with batched arrays, specs or placeholders for fields.
@@ -176,7 +178,7 @@ class Call:
             if is_rebuilding_a_pytree() and len(self._excused) < _MAX_EXCUSED:
                 self._excused.add(str(error))
             if str(error) in self._excused or is_rebuilding_a_pytree():
-                return None
+                return
         raise error
 
     def _store_sizes(self, plan: Plan, matcher: Matcher, instance: Any) -> None:
@@ -223,8 +225,7 @@ class Call:
             source = _LEAVE.format(sizes=sizes, checks=indented(writer.write(result, ["result"], set()), 2))
             generated.append(define(source, "leave", self.name, writer.namespace))
         torch_support.never_compile_alone(*map(hidden_from_autograph, generated))
-        enter, leave = (*generated, *(self.enter, self.leave)[len(generated) :])
-        return enter, leave
+        return generated[0] if generated else self.enter, generated[1] if len(generated) > 1 else self.leave
 
 
 torch_support.never_compile_alone(Call.enter, Call.leave, Call.matcher_for, Call.flow)

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Iterator, Sequence
 from types import CodeType, FunctionType
 from typing import Any
@@ -14,6 +15,7 @@ from tftypes._frameworks.base import loaded
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms, UndefinedNameError
 from tftypes._specs.parser import Parser
 from tftypes._specs.records import attributes_of, is_typed_dict, own_variables
+from tftypes._specs.sources import closure_of
 from tftypes._types.errors import AnnotationError
 
 
@@ -24,7 +26,12 @@ def decorate(target: Any, input_signature: Sequence[Any] | None = None, owner: t
     if isinstance(target, type):
         if input_signature is not None:
             raise AnnotationError(f"input_signature is for functions, and {target.__name__} is a class")
-        return _decorate_class(target)
+        if is_typed_dict(target):
+            raise AnnotationError(
+                f"{target.__name__} is a TypedDict, which has no constructor: it is checked where used"
+            )
+        _prepare_for_dataclass(target)
+        return decorate_members(target)
     if isinstance(target, (staticmethod, classmethod)):
         inner = decorate(target.__func__, input_signature, owner)
         return target if inner is target.__func__ else type(target)(inner)
@@ -48,21 +55,39 @@ def _is_tf_function(target: Any) -> bool:
 
 
 def _decorate_function(target: Any, input_signature: Sequence[Any] | None, owner: type | None) -> Any:
-    if is_wrapper(target) and input_signature is None:
-        function = call_of(target).function
+    innermost = inspect.unwrap(target, stop=is_wrapper)
+    if is_wrapper(innermost) and input_signature is None:
+        function = call_of(innermost).function
         function.owner = function.owner or owner
         return target
     function = AnnotatedFunction(target, owner)
     parsed = _parse_early(function)
-    uses_check = _uses_check(function.inner)
-    has_attributes = owner is not None and function.inner.__name__ != "__new__" and function.is_constructor
-    is_needed = uses_check or input_signature is not None or (has_attributes and owner and _has_our_attributes(owner))
-    if parsed is not None and parsed.is_empty and not is_needed:
+    if parsed is not None and input_signature is None and not _needs_checks(function, parsed):
         return target
-    call = Call(function, parsed, input_signature, body_of(function.inner.__code__) if uses_check else None)
+    call = Call(
+        function, parsed, input_signature, body_of(function.inner.__code__) if _uses_check(function.inner) else None
+    )
     if parsed is not None:
         call.signature_forms(parsed)
     return wrap(target, call)
+
+
+def _needs_checks(function: AnnotatedFunction, parsed: FunctionForms) -> bool:
+    if not parsed.is_empty or _uses_check(function.inner):
+        return True
+    sets_attributes = function.is_constructor and function.inner.__name__ != "__new__"
+    return sets_attributes and function.owner is not None and _has_our_attributes(function.owner)
+
+
+def has_nothing_to_check(wrapper: Any, foreign_names: set[str]) -> bool:
+    """Whether a function that was wrapped while some names were undefined has none of our types after all."""
+    call = call_of(wrapper)
+    try:
+        parsed = call.function.parse()
+    except AnnotationError:
+        return False
+    is_resolved = set(parsed.unresolved) <= foreign_names
+    return is_resolved and call.input_signature is None and not _needs_checks(call.function, parsed)
 
 
 def _parse_early(function: AnnotatedFunction) -> FunctionForms | None:
@@ -80,16 +105,10 @@ def _parse_early(function: AnnotatedFunction) -> FunctionForms | None:
 def _uses_check(function: Any) -> bool:
     """Whether the body names `check`, under any alias. Only such a body pays for sharing its sizes."""
     names = {name for code in _nested_code(function.__code__) for name in code.co_names}
-    if "check" in names or any(function.__globals__.get(name) is check for name in names):
+    values = [*[function.__globals__.get(name) for name in names], *closure_of(function).values()]
+    if any(value is check for value in values):
         return True
-    return any(_holds(cell, check) for cell in function.__closure__ or ())
-
-
-def _holds(cell: Any, value: object) -> bool:
-    try:
-        return cell.cell_contents is value
-    except ValueError:  # Not assigned yet.
-        return False
+    return "check" in names and ("tftypes" in names or any(value is sys.modules["tftypes"] for value in values))
 
 
 def _nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -107,13 +126,8 @@ def _decorate_property(target: property, owner: type | None) -> property:
     return target
 
 
-def _decorate_class(cls: type) -> type:
-    if is_typed_dict(cls):
-        raise AnnotationError(
-            f"{cls.__name__} is a TypedDict, which has no constructor: it is checked where it is used"
-        )
-    if "__init__" not in vars(cls) and not issubclass(cls, tuple) and _has_our_attributes(cls):
-        _prepare_for_dataclass(cls)
+def decorate_members(cls: type) -> type:
+    """Check the methods and properties of a class, in place."""
     for name, member in list(vars(cls).items()):
         if _is_method(member):
             replacement = decorate(member, None, cls)
@@ -144,7 +158,7 @@ def _warn_if_unchecked(member: Any, cls: type) -> None:
 def _has_our_attributes(cls: type) -> bool:
     parser = Parser()
     try:
-        return bool(parser.fields(cls, attributes_of(cls, own_variables(cls))) or parser.unresolved)
+        return bool(parser.fields(cls, attributes_of(cls, own_variables(cls))))
     except AnnotationError:
         if parser.unresolved:
             return True
@@ -153,7 +167,7 @@ def _has_our_attributes(cls: type) -> bool:
 
 def _prepare_for_dataclass(cls: Any) -> None:
     """With `@dataclass` above `@checked` there is no constructor yet, but it will call `__post_init__`."""
-    if "__post_init__" in vars(cls):
+    if {"__init__", "__post_init__"} & vars(cls).keys() or issubclass(cls, tuple) or not _has_our_attributes(cls):
         return
     inherited = getattr(cls, "__post_init__", None)
 

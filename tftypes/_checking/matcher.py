@@ -6,8 +6,9 @@ from typing import Any
 from tftypes._checking import observe
 from tftypes._checking.clash import Clash, Path, Site, root
 from tftypes._checking.sizes import Known, Sizes
-from tftypes._frameworks import is_tensor
+from tftypes._frameworks import dtype_of, is_tensor
 from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks.base import known_sizes
 from tftypes._specs import forms
 from tftypes._specs.nests import pytree_children_of
 from tftypes._specs.terms import EitherShape, Terms
@@ -63,7 +64,7 @@ class Matcher:
         if isinstance(form, forms.UnionForm):
             return self._union(form, form.options, value, path)
         if not observe.admits(form, value):
-            return Clash(observe.any_site(path, value), "type", form)
+            return Clash(observe.any_site(path, value), "type", form, observe.owner_name(type(value)))
         if isinstance(form, forms.TensorForm):
             return self._tensor(form, value, path)
         if isinstance(form, forms.SizeForm):
@@ -121,7 +122,11 @@ class Matcher:
             if isinstance(value, Clash):
                 return value
         site = observe.tensor_site(path, value)
-        clash = self._keep([reading.fit_dtype(form.dtype, site) for reading in self.readings])
+        variable = form.dtype.variable
+        if form.converts and variable is not None and hasattr(value, "converts_to"):
+            clash = self._keep([reading.fit_convertible(variable, value, site) for reading in self.readings])
+        else:
+            clash = self._keep([reading.fit_dtype(form.dtype, site) for reading in self.readings])
         clash = clash or self._shape(form.shape, site)
         if clash is None and self.tensors is not None:
             self.tensors.append((form, value))
@@ -203,17 +208,23 @@ def _elements(form: forms.EachForm, value: Any, path: Path) -> list[Task] | None
     if is_tensor(value):
         whole = observe.tensor_site(path, value)
         return [(form.item, observe.Described(whole.dtype, whole.shape and whole.shape[1:]), (path, 0, False))]
+    if hasattr(value, "element_shape"):  # A tf.TensorArray.
+        return [
+            (form.item, observe.Described(dtype_of(value).name, known_sizes(value.element_shape)), (path, 0, False))
+        ]
     return _by_element_spec(form.item, value, path)
 
 
 def _content(form: forms.OptionalForm, value: Any, path: Path) -> list[Task] | None:
-    by_spec = _by_element_spec(form.item, value, path)
-    if by_spec is not None or not value.has_value():
-        return by_spec
+    is_present = value.has_value()
+    if is_tensor(is_present) or not is_present:  # TensorFlow's answer is a tensor, which may be traced.
+        by_spec = _by_element_spec(form.item, value, path)
+        if by_spec is not None or not is_present:
+            return by_spec
     return [(form.item, value.get_value(), (path, "get_value()", True))]
 
 
 def _by_element_spec(item: forms.Form, value: Any, path: Path) -> list[Task] | None:
-    """TensorFlow's datasets, iterators and optionals say what they hold, so nothing need be taken from them."""
+    """Datasets, their iterators and optionals say what they hold, so nothing need be taken from them."""
     element = observe.described(value.element_spec) if hasattr(value, "element_spec") else None
     return None if element is None else [(item, element, (path, "element_spec", True))]

@@ -3,10 +3,10 @@
 import sys
 from collections import abc
 from operator import index
-from typing import Any
+from typing import Any, cast
 
 from tftypes._checking.clash import Path, Site
-from tftypes._frameworks import dtype_of, find_dtype, is_shape, is_size, is_tensor, shape_of
+from tftypes._frameworks import dtype_of, find_dtype, framework_of, is_shape, is_size, is_tensor, shape_of
 from tftypes._frameworks import torch as torch_support
 from tftypes._frameworks.base import known_sizes, loaded
 from tftypes._specs import forms
@@ -23,16 +23,19 @@ class Described:
         self.sizes = shape
 
 
-def described(spec: Any) -> Any:
-    """TensorFlow's `element_spec` with a stand-in for each dense tensor, or None if the spec is not TensorFlow's."""
-    tf = sys.modules.get("tensorflow")
-    if tf is None or not all(isinstance(leaf, tf.TypeSpec) for leaf in tf.nest.flatten(spec)):
+def described(element_spec: Any) -> Any:
+    """An `element_spec` with a stand-in for each dense tensor, or None if it does not give each one's dtype."""
+    from tftypes._specs.structure import flatten, map_nest
+
+    def is_dense(leaf: Any) -> bool:
+        return type(leaf).__name__ == "TensorSpec"  # Ours or TensorFlow's.
+
+    def stand_in(path: Any, leaf: Any) -> Any:
+        return Described(dtype_of(leaf).name, known_sizes(leaf.shape)) if is_dense(leaf) else leaf
+
+    if any(is_dense(leaf) and find_dtype(leaf.dtype) is None for _, leaf in flatten(element_spec)):
         return None
-
-    def stand_in(leaf: Any) -> Any:
-        return Described(dtype_of(leaf).name, known_sizes(leaf.shape)) if isinstance(leaf, tf.TensorSpec) else leaf
-
-    return tf.nest.map_structure(stand_in, spec)
+    return map_nest(stand_in, element_spec)
 
 
 def admits(form: forms.Form, value: Any) -> bool:
@@ -85,6 +88,12 @@ def _dtype_name(dtype: Any) -> str:
     return found.name if found else str(dtype)
 
 
+@run_while_compiling
+def owner_name(cls: type) -> str:
+    """The name of the framework whose tensor class this is, if any."""
+    return framework_of(cls).name
+
+
 def size_site(path: Path, value: Any) -> Site:
     """The size that an argument gives, or None where a tracer hides it."""
     if torch_support.is_compiling():
@@ -92,7 +101,7 @@ def size_site(path: Path, value: Any) -> Site:
     if not is_tensor(value):
         return Site(path, "size", (known_sizes((value,)) or (None,))[0])
     try:
-        return Site(path, "size", index(value))
+        return Site(path, "size", index(cast(Any, value)))
     except Exception:  # Each framework's traced tensors refuse with an error of their own.
         return Site(path, "size", None)
 

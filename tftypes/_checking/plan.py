@@ -69,27 +69,31 @@ def _takes_instance(function: AnnotatedFunction, owner: type) -> bool:
 
 
 def _add_instance(plan: Plan, function: AnnotatedFunction, owner: type, path: Path) -> None:
-    """A generic class's variables hold for the instance, so its attributes are checked before the arguments."""
-    if not function.is_constructor and not parameters_of(owner):
-        return
-    fields = instance_fields(function, owner)
     if function.is_constructor:
+        fields = _instance_fields(function, owner)
         plan.attributes = Check(0, _record(owner, fields), path) if fields else None
         plan.stored = _sizes_to_store(plan, owner, fields)
-        return
+    elif (record := instance_record(function)) is not None:
+        plan.arguments.insert(0, Check(0, record, path))
+
+
+def instance_record(function: AnnotatedFunction) -> forms.RecordForm | None:
+    """For a generic class's method: the attributes that give the class's variables, and so are checked first."""
+    owner = function.owner
+    if owner is None or not parameters_of(owner):
+        return None
     own_keys = {variable_key(parameter) for parameter in parameters_of(owner)}
-    binding = [one for one in fields if forms.keys_in(one.form) & own_keys]
-    shown = {key for one in binding if not one.label for key in forms.keys_in(one.form)}
+    binding = [one for one in _instance_fields(function, owner) if forms.keys_in(one.form) & own_keys]
     if not hasattr(vars(owner).get("__init__"), "__wrapped__"):
+        shown = {key for one in binding if not one.label for key in forms.keys_in(one.form)}
         stored = {one.name for one in binding}
         for parameter in parameters_of(owner):
             if stored_name(owner, parameter) in stored and variable_key(parameter) not in shown:
                 function.warn(f"{parameter.__name__} is given only to a constructor that is not checked")
-    if binding:
-        plan.arguments.insert(0, Check(0, _record(owner, binding), path))
+    return _record(owner, binding) if binding else None
 
 
-def instance_fields(function: AnnotatedFunction, owner: type) -> list[forms.Field]:
+def _instance_fields(function: AnnotatedFunction, owner: type) -> list[forms.Field]:
     """The class's attributes that hold our types. Any may be unset while an instance is being built."""
     parser = Parser()
     try:

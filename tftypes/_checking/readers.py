@@ -41,7 +41,7 @@ class LearningReader:
         """Note that the general checker took this tensor for this form."""
         cls = type(tensor)
         read_shape = framework_of(cls).shape_reader(cls)
-        if read_shape is None or not isinstance(tensor, form.kind):
+        if read_shape is None or not _class_decides(form):
             return
         for table, entry in zip(self._tables_of(form), (read_shape, dtype_of(tensor).name), strict=True):
             if not 0 < len(table.get(cls, ())) < _MAX_DTYPES_PER_CLASS:
@@ -79,7 +79,12 @@ class TracingReader:
 def _accepted_dtype(form: TensorForm, cls: type, dtype: Any) -> str:
     """The name of the dtype if the form takes such a tensor, and otherwise nothing."""
     name = canonical_dtype(dtype).name
-    return name if framework_of(cls) is TORCH and issubclass(cls, form.kind) and form.dtype.accepts(name) else ""
+    takes_class = framework_of(cls) is TORCH and _class_decides(form) and issubclass(cls, form.kind)
+    return name if takes_class and form.dtype.accepts(name) else ""
+
+
+def _class_decides(form: TensorForm) -> bool:
+    return not getattr(form.kind, "_tftypes_by_instance", False)
 
 
 def _give_up() -> None:

@@ -42,7 +42,7 @@ def signature_of(function: Callable[..., Any]) -> Signature:
     annotated = call.function if call else AnnotatedFunction(inner, function if isinstance(function, type) else None)
     parsed = annotated.parse_finally()
     inputs = {one.name: spec_from_form(whole_form(one)) for one in parsed.parameters}
-    given = call._input_signature if call else None
+    given = call.input_signature if call else None
     if given is None and isinstance(target, loaded(_TF_TYPES, "PolymorphicFunction")):
         given = target.input_signature or None
     if given is not None:

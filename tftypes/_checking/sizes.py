@@ -24,7 +24,7 @@ from tftypes._specs.terms import (
 
 # A variable's size, sizes or dtype name, with the path and the axis that gave it.
 Known = tuple[Any, Path, int | None]
-# A computed axis or a broadcast shape that awaits other variables, with its size or sizes, site and axis.
+# A computed axis, a broadcast shape or a dtype variable that awaits other values: with what it must fit, and where.
 Waiting = tuple[Any, Any, Site, int | None]
 
 
@@ -77,8 +77,17 @@ class Sizes:
         if variable is not None:
             if variable.key not in self.known:
                 self.known[variable.key] = (site.dtype, site.path, None)
-            elif self.known[variable.key][0] != site.dtype:
+                return self._retry()
+            if self.known[variable.key][0] != site.dtype:
                 return Clash(site, "dtype variable", variable, None, self.known)
+        return None
+
+    def fit_convertible(self, variable: Named, value: Any, site: Site) -> Clash | None:
+        """A value such as `0.5` has no dtype to give a variable. It must only convert to the one that others give."""
+        if variable.key not in self.known:
+            self.waiting.append((variable, value, site, None))
+        elif not value.converts_to(self.known[variable.key][0]):
+            return Clash(site, "dtype variable", variable, None, self.known)
         return None
 
     def fit_size(self, axis: Axis, site: Site) -> Clash | None:
@@ -202,8 +211,12 @@ class Sizes:
             waiting, known_before = self.waiting, len(self.known)
             self.waiting = []
             for term, size, site, axis in waiting:
-                is_shape = isinstance(term, BroadcastShape)
-                clash = self._fit_broadcast(term, site) if is_shape else self._fit_axis(term, size, site, axis)
+                if isinstance(term, BroadcastShape):
+                    clash = self._fit_broadcast(term, site)
+                elif isinstance(term, Named):
+                    clash = self.fit_convertible(term, size, site)
+                else:
+                    clash = self._fit_axis(term, size, site, axis)
                 if clash is not None:
                     return clash
             if len(self.known) == known_before:

@@ -114,7 +114,7 @@ class CheckedAsyncGenerator(abc.AsyncGenerator[Any, Any]):
     async def asend(self, value: Any, /) -> Any:
         return await self._step(self._inner.asend(self._flow.received(value)))
 
-    async def athrow(self, *error: Any) -> Any:  # type: ignore[override]
+    async def athrow(self, *error: Any) -> Any:
         return await self._step(self._inner.athrow(*error))
 
     async def aclose(self) -> None:

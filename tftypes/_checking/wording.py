@@ -118,7 +118,10 @@ def _reason(clash: Clash) -> str:
         return f"it fits no branch of {wanted}"
     if reason == "negative":
         return f"{wanted.text} cannot be negative"
-    return f"it must be {wanted.text}" if reason == "type" else str(wanted)
+    if reason == "type":
+        is_bound = clash.detail and getattr(wanted, "kind", int).__module__.startswith("tftypes.")
+        return f"it must be {wanted.text}" + (f", and it is {clash.detail}'s" if is_bound else "")
+    return str(wanted)
 
 
 def _axis_reason(clash: Clash) -> str:

@@ -112,6 +112,7 @@ class MappingForm(_Holder):
     """A mapping whose every value is an `item`."""
 
     container: type
+    key: Any = str  # Not checked.
 
 
 @dataclass(eq=False)
@@ -129,6 +130,7 @@ class TupleForm(Form):
     """A tuple of fixed length. A part that is None is not ours to check."""
 
     items: list[Form | None]
+    others: tuple[Any, ...] = ()  # The types of the parts that are None, in order.
 
     def parts(self) -> list[Form]:
         return [item for item in self.items if item is not None]

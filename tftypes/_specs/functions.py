@@ -115,11 +115,16 @@ class AnnotatedFunction:
             self.warn(f"{names} in its annotations is not defined at run time, so that part is not checked")
         return forms
 
+    def evaluate(self, name: str) -> Any:
+        """One parameter's annotation as an object."""
+        annotation = annotations_of(self.inner)[name]
+        return Context(self._scopes()).evaluate(annotation) if isinstance(annotation, str) else annotation
+
     def warn(self, message: str) -> None:
         """Issue a warning that points to the function's definition."""
         code = getattr(self.inner, "__code__", None)
-        place = (code.co_filename, code.co_firstlineno) if code else ("<unknown>", 0)
-        warnings.warn_explicit(f"{self.name}(): {message}", RuntimeWarning, *place, module=self.inner.__module__)
+        file, line = (code.co_filename, code.co_firstlineno) if code else ("<unknown>", 0)
+        warnings.warn_explicit(f"{self.name}(): {message}", RuntimeWarning, file, line, module=self.inner.__module__)
 
     def release_frames(self) -> None:
         """Keep only the local names that the annotations use."""

@@ -106,7 +106,7 @@ class Parser:
         if origin is Unpack:
             return replace(self._form_or_class(arguments[0]), text=text)
         if origin in _MAPPINGS and len(arguments) == 2 and self._form(arguments[1]):
-            return MappingForm(text, self._form_or_class(arguments[1]), origin)
+            return MappingForm(text, self._form_or_class(arguments[1]), origin, arguments[0].origin)
         if origin in _COLLECTIONS + _ITERABLES:
             return EachForm(text, self._form_or_class(arguments[0]), origin)
         if origin in _STREAMS:
@@ -151,7 +151,8 @@ class Parser:
             return EachForm(str(tree), self._form_or_class(arguments[0]), tuple)
         if any(argument.origin is Unpack for argument in arguments):
             raise AnnotationError(f"{tree} has a starred part: write tuple[X, ...] or list every part")
-        return TupleForm(str(tree), [self._form(argument) for argument in arguments])
+        items = [self._form(argument) for argument in arguments]
+        return TupleForm(str(tree), items, tuple(one.origin for one in arguments if self._form(one) is None))
 
     def _record(self, tree: Tree) -> Form:
         cls = tree.origin
@@ -163,7 +164,9 @@ class Parser:
     def fields(self, cls: type, attributes: list[Attribute]) -> list[Field]:
         """Those of a class's attributes that hold our types."""
         fields = []
-        for name, tree, required, label in attributes:
+        for name, tree, required, label, is_inherited in attributes:
+            if is_inherited and not is_record(cls) and not self._is_ours(tree):
+                continue  # A library's base class may well have annotations that cannot be resolved.
             try:
                 form = self.parse_tree(tree)
             except AnnotationError as error:

@@ -23,6 +23,7 @@ class Attribute(NamedTuple):
     tree: Tree
     required: bool
     label: str = ""
+    is_inherited: bool = False
 
 
 def is_typed_dict(cls: object) -> bool:
@@ -64,7 +65,7 @@ def attributes_of(cls: type, variables: Variables) -> list[Attribute]:
         for name, annotation in declared.items():
             tree = context.tree(annotation)
             if tree.origin is not ClassVar and (name in required or not _is_init_only(cls, name)):
-                found[name] = Attribute(name, tree, name in required)
+                found[name] = Attribute(name, tree, name in required, is_inherited=base is not cls)
         found |= {attribute.name: attribute for attribute in _stored_sizes(base, context)}
     return list(found.values())
 

@@ -43,7 +43,7 @@ def signature_without_evaluating(function: Any) -> inspect.Signature:
 
 def function_scopes(function: Any, enclosing: Scopes = ()) -> Scopes:
     """The names that a function's annotations can see, innermost first."""
-    enclosed = _closure(function) | _closure(getattr(function, "__annotate__", None))
+    enclosed = closure_of(function) | closure_of(getattr(function, "__annotate__", None))
     return (parameter_scope(function), *enclosing, enclosed, getattr(function, "__globals__", module_scope(function)))
 
 
@@ -75,7 +75,8 @@ def names_used(annotations: Iterable[Any], scopes: Scopes) -> dict[str, Any]:
     return {name: scope[name] for scope in reversed(scopes) for name in names if name in scope}
 
 
-def _closure(function: Any) -> dict[str, Any]:
+def closure_of(function: Any) -> dict[str, Any]:
+    """The variables that a function takes from the functions around it."""
     if not isinstance(function, FunctionType):
         return {}
     enclosed = {}

@@ -122,23 +122,26 @@ def split_at_variadic(terms: Terms) -> tuple[Terms, Variadic | None, Terms]:
     return terms, None, ()
 
 
-def variables_in(terms: Terms) -> Iterator[Named | Variadic]:
-    """Every occurrence of a named axis or a named variadic, however deep."""
+def all_terms(terms: Terms) -> Iterator[Term]:
+    """The terms and every term inside them, the outer before the inner."""
     for term in terms:
-        if isinstance(term, Named | Variadic):
-            if term.key is not None:
-                yield term
-        elif isinstance(term, Computed):
-            yield from variables_in((term.left, term.right))
+        yield term
+        if isinstance(term, Computed):
+            yield from all_terms((term.left, term.right))
         elif isinstance(term, Broadcastable):
-            yield from variables_in((term.axis,))
+            yield from all_terms((term.axis,))
         elif isinstance(term, AllOf):
-            yield from variables_in(term.axes)
+            yield from all_terms(term.axes)
         elif isinstance(term, BroadcastShape):
-            yield from variables_in(term.target)
+            yield from all_terms(term.target)
         elif isinstance(term, EitherShape):
             for option in term.options:
-                yield from variables_in(option)
+                yield from all_terms(option)
+
+
+def variables_in(terms: Terms) -> list[Named | Variadic]:
+    """Every occurrence of a named axis or a named variadic, however deep."""
+    return [term for term in all_terms(terms) if isinstance(term, (Named, Variadic)) and term.key is not None]
 
 
 def compute(operation: str, left: int, right: int) -> int | None:

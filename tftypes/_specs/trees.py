@@ -94,7 +94,7 @@ class Context:
         if isinstance(annotation, str):
             if annotation in enclosing:
                 return Tree(Recursion(annotation, self))
-            return self.tree(self._evaluate(annotation), (*enclosing, annotation))
+            return self.tree(self.evaluate(annotation), (*enclosing, annotation))
         if isinstance(annotation, TypeVar | TypeVarTuple):
             return self._variable(annotation)[0] if isinstance(annotation, TypeVar) else Tree(annotation)
         if isinstance(annotation, dataclasses.InitVar):
@@ -138,7 +138,8 @@ class Context:
         tree = Tree(variable if self.owner is None else Local(variable, self.owner))
         return (Tree(Unpack, (tree,)) if isinstance(variable, TypeVarTuple) else tree,)
 
-    def _evaluate(self, text: str) -> Any:
+    def evaluate(self, text: str) -> Any:
+        """The object that an annotation's text stands for."""
         names = _Names(self.scopes)
         source = f"({text},)[0]" if text.startswith("*") else f"({text.strip()})"
         try:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol
 
 from tftypes._types.errors import AnnotationError
 from tftypes._types.hooks import hook
-from tftypes._types.subscripted import Subscripted, written
+from tftypes._types.subscripted import Subscripted
 
 if TYPE_CHECKING:
     _ProtocolMeta = ABCMeta
@@ -27,7 +27,12 @@ class Vocabulary(_ProtocolMeta):
         module = namespace.get("__module__", "")
         if not module.startswith(_PRIVATE_PACKAGE):
             ordinary = mcls if issubclass(mcls, TypeClass) else TypeClass
-            return super().__new__(ordinary, name, bases, {"_is_protocol": False, **namespace}, **options)
+            extra: dict[str, Any] = {"_is_protocol": Protocol in bases}
+            if extra["_is_protocol"]:
+                # To a checker our types are protocols, so a user's protocol may extend one. `Protocol` would refuse.
+                extra |= {"__orig_bases__": bases, "_tftypes_extends": [base for base in bases if base is not Protocol]}
+                bases = (*extra["_tftypes_extends"], Generic)
+            return super().__new__(ordinary, name, bases, extra | namespace, **options)
         public = {"__module__": namespace.get("_tftypes_module", "tftypes"), "_tftypes_own": True, "_is_protocol": True}
         return type.__new__(mcls, name, bases, {"__slots__": (), **namespace, **public}, **options)
 
@@ -41,7 +46,8 @@ class Vocabulary(_ProtocolMeta):
         return type.__subclasscheck__(cls, subclass) or bool(cls._tftypes_holds_for_class(subclass))
 
     def __repr__(cls) -> str:
-        return written(cls) if is_ours(cls) else super().__repr__()
+        # With the module, as a union prints it: beartype refuses a class that prints differently there.
+        return f"{cls.__module__}.{cls.__name__}" if is_ours(cls) else super().__repr__()
 
 
 def is_ours(cls: object) -> bool:
@@ -96,6 +102,11 @@ class TypeClass(TensorClass):
     """The metaclass of every other type, and of users' subclasses."""
 
     def __instancecheck__(cls: Any, value: object) -> bool:
+        if "_tftypes_extends" in vars(cls):
+            members = [name for name in (*vars(cls), *cls.__annotations__) if not name.startswith("_")]
+            return all(isinstance(value, base) for base in cls._tftypes_extends) and all(
+                hasattr(value, m) for m in members
+            )
         if not is_ours(cls):
             return ABCMeta.__instancecheck__(cls, value)
         return type.__instancecheck__(cls, value) or bool(cls._tftypes_holds(value))
@@ -122,8 +133,12 @@ class Type(metaclass=Vocabulary):
         """The origin and parameters that `cls[parameters]` is shorthand for."""
         return cls, parameters
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, annotation: Any, handler: Any) -> Any:
+        return hook("pydantic_schema")(annotation) if is_ours(cls) else handler(annotation)
+
     def __class_getitem__(cls, parameters: Any) -> Any:
-        if not is_ours(cls) and Generic in cls.__mro__:  # type: ignore[comparison-overlap]
+        if not is_ours(cls) and Generic in cls.__mro__:
             return vars(Generic)["__class_getitem__"].__get__(None, cls)(parameters)
         given = parameters if isinstance(parameters, tuple) else (parameters,)
         fewest, most = cls._tftypes_arity

@@ -1,5 +1,6 @@
 """The object behind `Tensor[Float32, Shape[B, K]]`, and how annotations print."""
 
+import sys
 import typing
 from types import GenericAlias, NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, Union, Unpack, get_args, get_origin
@@ -8,10 +9,16 @@ from tftypes._types.hooks import hook
 
 
 # The second base is how torch.compile tells an annotation, which it can then subscript, from an object to trace.
-class Subscripted(GenericAlias, typing._Final, _root=True):  # type: ignore[name-defined, misc, call-arg]
+class Subscripted(GenericAlias, typing._Final, _root=True):  # type: ignore[misc, call-arg]
     """One of our types with its parameters. GenericAlias gives it `|`, `get_args`, pickling and substitution."""
 
     __slots__ = ()
+
+    @property
+    def __origin__(self) -> Any:
+        # beartype has no hook for other libraries' generics and checks only their origin, so it gets an exact one.
+        is_beartype = sys._getframe(1).f_globals.get("__name__", "").startswith("beartype.")
+        return _exact_class(self) if is_beartype else _origin(self)
 
     def __getitem__(self, arguments: Any) -> "Subscripted":
         return Subscripted(_origin(self), super().__getitem__(arguments).__args__)
@@ -33,7 +40,19 @@ class Subscripted(GenericAlias, typing._Final, _root=True):  # type: ignore[name
 
 
 def _origin(annotation: Subscripted) -> Any:
-    return annotation.__origin__
+    return vars(GenericAlias)["__origin__"].__get__(annotation)
+
+
+class _Exact(type):
+    annotation: Subscripted
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return bool(hook("fits")(value, cls.annotation))
+
+
+def _exact_class(annotation: Subscripted) -> type:
+    """A class whose instances are the values that fit the annotation."""
+    return _Exact(written(annotation), (), {"annotation": annotation})
 
 
 def _plain(annotation: Subscripted) -> object:

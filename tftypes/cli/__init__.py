@@ -18,6 +18,8 @@ _COMMANDS: dict[str, tuple[str | None, str]] = {
     "run": (None, "run a script with every annotated function checked"),
     "show": ("files", "list what a checkpoint or a model holds"),
     "verify": ("files", "read all of a checkpoint or a model, and report damage"),
+    "diff": ("files", "compare two models, and fail if a caller of the old one would break"),
+    "stubs": ("files", "write a typed Python module for a SavedModel"),
     "plan": ("files", "draw which device would save which slice"),
     "reshard": ("files", "copy a checkpoint into other slices, or into one shard"),
     "convert": ("files", "make a TensorFlow Lite model, or say why not"),

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+MYPY := $(BIN)/mypy --config-file typecheck.ini
+SHADOWED := $(patsubst %.pyi,%.py,$(wildcard tftypes/_types/*.pyi))
+BENCHMARKS := $(filter-out harness report,$(basename $(notdir $(wildcard benchmarks/*.py))))
+
+.PHONY: demo test lint test-slow bench docs api
+
+demo: .venv-demo/installed
+	.venv-demo/bin/python examples/attention/demo.py
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(MYPY)
+	$(MYPY) --follow-imports=silent --cache-dir .mypy_cache/shadowed $(SHADOWED)
+	$(BIN)/lint-imports
+
+test-slow: .venv/installed
+	$(BIN)/pytest -m slow
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks.report $(BENCHMARKS)
+
+docs: .venv/installed
+	$(BIN)/mkdocs build --strict
+
+# Rewrites the record of the public API. Read the diff: a changed or removed line breaks users.
+api: .venv/installed
+	$(BIN)/python -m tests.api.surface > tests/api/record.txt
+
+.venv/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+.venv-demo/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install --quiet --constraint requirements.txt --editable ".[numpy,check]"
+	touch $@

@@ -1,0 +1,149 @@
+"""The import hook, `tftypes run`, the pytest plugin and the IPython extension."""
+
+import importlib
+import sys
+import textwrap
+
+import pytest
+
+import tftypes
+from tests.checking.helpers import refuses, zeros
+from tests.support import need, run_python
+
+HEADER = """\
+from __future__ import annotations
+import dataclasses, functools, typing
+import numpy as np
+from tftypes import Float32, Shape, Tensor
+from tftypes.axes import N
+if typing.TYPE_CHECKING:
+    from decimal import Decimal
+V = Tensor[Float32, Shape[N]]
+z = lambda size: np.zeros(size, "f4")
+def dot(x: V, y: V): return 0
+"""
+MORE = """
+def plain(x: int, price: Decimal) -> Node: ...
+def forward(pair: Pair): ...
+def outer():
+    def inner(x: V, y: V): ...
+    return inner
+@functools.lru_cache
+def cached(size: int) -> Tensor[Float32, Shape[2]]: return z(size)
+@typing.no_type_check
+def exempt(x: V, y: V): ...
+class Node:
+    def __init__(self, parent: Node | None = None): ...
+    def method(self, x: V, y: V): ...
+class Options(typing.TypedDict):
+    x: V
+@dataclasses.dataclass
+class Pair:
+    x: V
+    y: V
+def fails():
+    raise KeyError
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    (tmp_path / "shop").mkdir()
+    for name, text in {"__init__": "", "left": HEADER + MORE, "right": HEADER, "leftover": HEADER}.items():
+        (tmp_path / "shop" / f"{name}.py").write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    yield tmp_path
+    for name in [name for name in sys.modules if name.partition(".")[0] == "shop"]:
+        del sys.modules[name]
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_hook_checks_all_that_has_our_types_and_wraps_nothing_else(project):
+    with tftypes.install_import_hook("shop"):
+        left = importlib.import_module("shop.left")
+    for function in (left.dot, left.outer(), left.Node().method, left.Pair):
+        function(zeros(2), zeros(2))
+        with refuses("argument y is float32[3]"):
+            function(zeros(2), zeros(3))
+    with refuses("the result"):
+        left.cached(3)
+    with refuses("argument pair is an int"):
+        left.forward(1)
+    assert not any(hasattr(one, "__wrapped__") for one in (left.plain, left.exempt, left.Node.__init__, left.outer))
+    with pytest.raises(KeyError) as caught:
+        left.fails()
+    assert "raise KeyError" in str(caught.traceback[-1].statement)
+
+
+def test_a_hook_on_one_module_leaves_its_neighbours_and_no_bytecode_behind(project):
+    assert run_python("-c", "import shop.left", cwd=project).returncode == 0  # Leaves a plain .pyc to be ignored.
+    with tftypes.install_import_hook("shop.left"):
+        left, right, leftover = (importlib.import_module(f"shop.{name}") for name in ("left", "right", "leftover"))
+    with refuses("N is 2"):
+        left.dot(zeros(2), zeros(3))
+    assert right.dot(zeros(2), zeros(3)) == leftover.dot(zeros(2), zeros(3)) == 0
+    assert run_python("-c", "from shop.left import *; print(dot(z(2), z(3)))", cwd=project).stdout == "0\n"
+
+
+def test_modules_that_were_imported_before_the_hook_are_checked_too(project):
+    (project / "shop" / "user.py").write_text("from shop.left import dot")
+    user, left = importlib.import_module("shop.user"), importlib.import_module("shop.left")
+    tftypes.install_import_hook("shop.left").uninstall()
+    for function in (user.dot, left.dot, left.Node().method, left.Pair):
+        with refuses("N is 2"):
+            function(zeros(2), zeros(3))
+
+
+@pytest.mark.parametrize("names", [(), ("my-package",), (["a"],)])
+def test_the_hook_refuses_what_is_not_a_name(names):
+    with pytest.raises(tftypes.Error, match="is not the name of a package"):
+        tftypes.install_import_hook(*names)
+
+
+def test_run_checks_the_script_and_its_folder_and_passes_arguments_and_status(project):
+    script = HEADER + "import sys, shop.right\nprint(sys.argv[1:], __name__)\n"
+    script += "{'own': dot, 'imported': shop.right.dot}.get(sys.argv[1], lambda *_: sys.exit(7))(z(2), z(3))"
+    (project / "main.py").write_bytes(b"\xef\xbb\xbf" + script.replace("\n", "\r\n").encode())
+    for which in ("own", "imported"):
+        done = run_python("-m", "tftypes", "run", project / "main.py", which, "--help")
+        assert (done.returncode, done.stdout) == (1, f"['{which}', '--help'] __main__\n")
+        assert done.stderr.splitlines()[-1].startswith("tftypes.MismatchError: dot(): argument y")
+    assert run_python("-m", "tftypes", "run", project / "main.py", "neither").returncode == 7
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(["none.py"], "none.py is not a file"), (["--package", "shoop", "shop/left.py"], "no package is named 'shoop'")],
+)
+def test_run_names_a_wrong_call(project, words, message):
+    done = run_python("-m", "tftypes", "run", *words, cwd=project)
+    assert (done.returncode, done.stderr) == (2, f"tftypes run: {message}\n")
+
+
+def test_the_pytest_plugin_checks_a_package_that_conftest_imports(project):
+    (project / "conftest.py").write_text("import shop.right")
+    (project / "test_it.py").write_text("from shop.right import dot, z\ndef test_it():\n    dot(z(2), z(3))")
+
+    def run(*flags):
+        words = ["-m", "pytest", "-q", "-p", "tftypes._instrument.pytest_plugin", *flags]
+        return run_python(*words, cwd=project, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
+
+    assert run().returncode == 0
+    assert "MismatchError: dot(): argument y" in run("--tftypes=shop.left,shop.right").stdout
+    assert "no package is named 'shoop'" in run("--tftypes=shoop").stderr
+
+
+def test_the_ipython_extension(tmp_path):
+    need("IPython")
+    script = f"""
+        from IPython.core.interactiveshell import InteractiveShell
+        shell = InteractiveShell.instance()
+        for magic in ("%load_ext tftypes", "%unload_ext tftypes"):
+            for cell in (magic, {HEADER!r}):
+                shell.run_cell(cell).raise_error()
+            print("RESULT", repr(shell.run_cell("dot(z(2), z(3));").error_in_exec)[:33])
+    """
+    done = run_python("-c", textwrap.dedent(script), cwd=tmp_path, env={"IPYTHONDIR": str(tmp_path)})
+    results = [line for line in done.stdout.splitlines() if line.startswith("RESULT")]
+    assert results == ["RESULT MismatchError('dot(): argument y ", "RESULT None"], done.stderr

@@ -1,0 +1,112 @@
+"""Adds `@checked` to a module's syntax tree, and takes it off again where it turns out to have nothing to check."""
+
+import ast
+from collections.abc import Callable, Iterator
+from types import CodeType, ModuleType
+from typing import Any
+
+from tftypes._checking import checks_are_on
+from tftypes._checking.decorator import decorate, decorate_members, has_nothing_to_check
+from tftypes._checking.wrapper import is_wrapper
+from tftypes._specs.records import is_typed_dict
+
+
+def apply(definition: Any) -> Any:
+    """What rewritten code uses as its decorator."""
+    if not checks_are_on() or is_typed_dict(definition) or not callable(definition):
+        return definition
+    if isinstance(definition, type):
+        return definition if getattr(definition, "__no_type_check__", False) else decorate_members(definition)
+    return decorate(definition) if hasattr(definition, "__code__") else definition
+
+
+class AddChecks(ast.NodeTransformer):
+    """A function gets the decorator innermost, where its annotations are true. A class gets it outermost."""
+
+    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
+        self.generic_visit(node)
+        if node.returns or any(isinstance(part, ast.arg) and part.annotation for part in ast.walk(node.args)):
+            is_exempt = any(ast.unparse(decorator).endswith("no_type_check") for decorator in node.decorator_list)
+            node.decorator_list += [] if is_exempt else [_decorator(node)]
+        return node
+
+    visit_AsyncFunctionDef = visit_FunctionDef
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        if not any(ast.unparse(decorator).endswith("no_type_check") for decorator in node.decorator_list):
+            self.generic_visit(node)
+            node.decorator_list.insert(0, _decorator(node.decorator_list[0] if node.decorator_list else node))
+        return node
+
+
+def _decorator(beside: ast.expr | ast.stmt) -> ast.expr:
+    # An expression that imports for itself adds no name and no line to the module.
+    decorator = ast.parse(f"__import__({__name__!r}, fromlist=['apply']).apply", mode="eval").body
+    for node in ast.walk(decorator):
+        if isinstance(node, ast.expr | ast.keyword):
+            node.lineno = node.end_lineno = beside.lineno
+            node.col_offset = node.end_col_offset = beside.col_offset
+    return decorator
+
+
+def compile_with_checks(source: str | bytes, filename: str) -> tuple[CodeType, frozenset[str]]:
+    """A module's code with the decorators added, and the `module:name` of each import under `TYPE_CHECKING`."""
+    tree = ast.parse(source, filename)
+    return compile(AddChecks().visit(tree), filename, "exec", dont_inherit=True), _checker_only_imports(tree)
+
+
+def _checker_only_imports(tree: ast.Module) -> frozenset[str]:
+    names = set()
+    for guard in tree.body:
+        if isinstance(guard, ast.If) and ast.unparse(guard.test).endswith("TYPE_CHECKING"):
+            for node in guard.body:
+                if isinstance(node, ast.ImportFrom) and not node.level:
+                    names |= {f"{node.module}:{alias.asname or alias.name}" for alias in node.names}
+                elif isinstance(node, ast.Import):
+                    names |= {f"{one.name}:{one.asname or one.name.partition('.')[0]}" for one in node.names}
+    return frozenset(names)
+
+
+def unwrap_needless(module: ModuleType, checker_only: frozenset[str]) -> None:
+    """Once a module has run, restore the functions that were wrapped only because a name was not defined yet."""
+    own_packages = ("tftypes", module.__name__.partition(".")[0])
+    imports = (entry.split(":") for entry in checker_only)
+    foreign = {name for source, name in imports if source.partition(".")[0] not in own_packages}
+
+    def unwrapped(member: Any) -> Any:
+        is_untouched = is_wrapper(member) and vars(member).keys() == {"__wrapped__", *vars(member.__wrapped__)}
+        return member.__wrapped__ if is_untouched and has_nothing_to_check(member, foreign) else member
+
+    for holder in (module, *_classes_in(module, module.__name__)):
+        _replace_members(holder, unwrapped)
+
+
+def check_loaded(module: ModuleType) -> dict[int, tuple[Any, Any]]:
+    """Add checks to a module that has already run. Gives the replaced functions: `id: (old, new)`."""
+    replaced = {}
+
+    def checked_member(member: Any) -> Any:
+        is_own = hasattr(member, "__code__") and getattr(member, "__module__", None) == module.__name__
+        replacement = apply(member) if is_own else member
+        if replacement is not member:
+            replaced[id(member)] = (member, replacement)
+        return replacement
+
+    _replace_members(module, checked_member)
+    for cls in _classes_in(module, module.__name__):
+        apply(cls)
+    return replaced
+
+
+def _classes_in(holder: Any, module_name: str) -> Iterator[type]:
+    prefix = f"{holder.__qualname__}." if isinstance(holder, type) else ""
+    for name, member in list(vars(holder).items()):
+        if isinstance(member, type) and (member.__module__, member.__qualname__) == (module_name, prefix + name):
+            yield member
+            yield from _classes_in(member, module_name)
+
+
+def _replace_members(holder: Any, replacement_for: Callable[[Any], Any]) -> None:
+    for name, member in list(vars(holder).items()):
+        if (replacement := replacement_for(member)) is not member:
+            setattr(holder, name, replacement)
