@@ -108,7 +108,7 @@ class UserObjectNode(Node):
 
     identifier: str = PLAIN
     """Which sort of object to load it as."""
-    version: Version = Version()
+    version: Version = field(default_factory=Version)
     metadata: str = ""
     """Text that old versions of Keras stored here."""
 

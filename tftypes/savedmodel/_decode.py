@@ -12,6 +12,11 @@ from tftypes.savedmodel._tensors import decode_shape
 
 _T = TypeVar("_T")
 
+# Whatever describes functions spells out each trace for each function that has it. TensorFlow shares a trace between
+# two nodes at most, so only a file made to waste time goes over this multiple of its own size.
+MAX_TRACE_REUSE = 32
+_FREE_REUSE_BYTES = 2**22
+
 _JIT_COMPILE = {1: True, 2: False}
 # In the order of their numbers.
 _SYNCHRONIZATIONS = dict(enumerate(get_args(records.Synchronization)))
@@ -47,7 +52,24 @@ def decode_slots(references: Any) -> tuple[Slot, ...]:
 
 
 def decode_traces(graph: Any) -> dict[str, ConcreteFunction]:
+    _limit_reuse(graph)
     return {name: _trace(name, graph.concrete_functions[name]) for name in sorted(graph.concrete_functions)}
+
+
+def _limit_reuse(graph: Any) -> None:
+    traces = graph.concrete_functions.items()
+    sizes = {
+        name: one.canonicalized_input_signature.ByteSize() + one.output_signature.ByteSize() for name, one in traces
+    }
+    spelt_out = 0
+    for node in graph.nodes:
+        if node.HasField("function"):
+            spec_size = node.function.function_spec.ByteSize()
+            spelt_out += sum(sizes.get(name, 0) + spec_size for name in set(node.function.concrete_functions))
+        elif node.HasField("bare_concrete_function"):
+            spelt_out += sizes.get(node.bare_concrete_function.concrete_function_name, 0)
+    if spelt_out > _FREE_REUSE_BYTES and spelt_out > MAX_TRACE_REUSE * graph.ByteSize():
+        raise FormatError(f"its functions share their traces over the limit of {MAX_TRACE_REUSE} times")
 
 
 def _trace(name: str, proto: Any) -> ConcreteFunction:

@@ -1,0 +1,39 @@
+"""`tftypes diff`: what changed between two models, and whether it breaks the old one's callers."""
+
+import argparse
+
+from tftypes._types.errors import Error
+from tftypes.cli._model_reports import read_any
+from tftypes.cli._output import counted, print_json, print_line
+from tftypes.savedmodel._diff.models import frozen_changes, model_changes
+from tftypes.savedmodel._frozen import FrozenGraph
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", metavar="OLD", help="the SavedModel, or frozen graph, that callers use now")
+    parser.add_argument("new", metavar="NEW", help="the one to replace it")
+    parser.add_argument("--tags", help="compare only the graph with these tags, such as serve,gpu")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    (_, old), (_, new) = (read_any(path, arguments.tags) for path in (arguments.old, arguments.new))
+    if isinstance(old, list) and isinstance(new, list):
+        changes = model_changes(old, new)
+    elif isinstance(old, FrozenGraph) and isinstance(new, FrozenGraph):
+        changes = frozen_changes(old, new)
+    else:
+        raise Error("a SavedModel cannot be compared with a frozen graph")
+    changes.sort(key=lambda change: not change.is_breaking)
+    breaking = sum(change.is_breaking for change in changes)
+    if arguments.json:
+        listed = [{"breaking": one.is_breaking, "place": one.place, "change": one.message} for one in changes]
+        print_json({"old": arguments.old, "new": arguments.new, "breaking": bool(breaking), "changes": listed})
+    else:
+        for change in changes:
+            word, style = ("breaking", "red") if change.is_breaking else ("    safe", None)
+            print_line(f"{word}  {change.place}: {change.message}", style)
+        print_line(
+            f"{counted(len(changes), 'change')}, {breaking:,} breaking" if changes else "no changes found", "bold"
+        )
+    return 1 if breaking else 0

@@ -1,0 +1,67 @@
+"""A model as a picture, in Graphviz's DOT: its objects if it has any, and otherwise its operations."""
+
+from collections.abc import Iterator
+
+from tftypes.cli._output import print_line, safe
+from tftypes.objectgraph._graph import ObjectGraph
+from tftypes.objectgraph._nodes import visible_children
+from tftypes.savedmodel._assets import asset_names
+from tftypes.savedmodel._describe import node_label
+from tftypes.savedmodel._frozen import FrozenGraph, node_name
+from tftypes.savedmodel._model import SavedModel, tags_text
+
+_MAX_LABEL = 200
+
+
+def print_dot(content: FrozenGraph | list[SavedModel]) -> None:
+    print_line("digraph model {")
+    print_line("  rankdir=LR;")
+    print_line("  node [shape=box];")
+    for line in _operations(content, "n") if isinstance(content, FrozenGraph) else _graphs(content):
+        print_line(f"  {line}")
+    print_line("}")
+
+
+def _graphs(models: list[SavedModel]) -> Iterator[str]:
+    for number, model in enumerate(models):
+        yield f"subgraph cluster_{number} {{"
+        yield f"  label={_quoted(tags_text(model.tags))};"
+        if model.object_graph is None:
+            lines = _operations(FrozenGraph(model._meta_graph.graph_def), f"g{number}n")
+        else:
+            lines = _objects(model.object_graph, asset_names(model._meta_graph), f"g{number}n")
+        yield from (f"  {line}" for line in lines)
+        yield "}"
+
+
+def _objects(graph: ObjectGraph, assets: list[str], prefix: str) -> Iterator[str]:
+    order = [0] if graph.nodes else []
+    seen = set(order)
+    for node_id in order:
+        node = graph.nodes[node_id]
+        yield f"{prefix}{node_id} [label={_quoted(node_label(node, assets))}];"
+        edges = [(name, child, "solid") for name, child in visible_children(node).items()]
+        edges += [(slot.name, slot.slot_variable, "dashed") for slot in node.slot_variables]
+        for name, child, style in edges:
+            if 0 <= child < len(graph.nodes):
+                yield f"{prefix}{node_id} -> {prefix}{child} [label={_quoted(name)}, style={style}];"
+                if child not in seen:
+                    seen.add(child)
+                    order.append(child)
+
+
+def _operations(graph: FrozenGraph, prefix: str) -> Iterator[str]:
+    numbers = {name: number for number, name in enumerate(graph.nodes)}
+    for name, node in graph.nodes.items():
+        yield f"{prefix}{numbers[name]} [label={_quoted(name, node.op)}];"
+        for tensor in node.input:
+            if (source := numbers.get(node_name(tensor))) is not None:
+                yield f"{prefix}{source} -> {prefix}{numbers[name]}{' [style=dashed]' * tensor.startswith('^')};"
+
+
+def _quoted(*lines: str) -> str:
+    """Graphviz gives a meaning to backslashes and to HTML's entities, even inside quotes."""
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    # Entities keep the output ASCII, so that no terminal's encoding can add a backslash of its own.
+    texts = (safe(line[:_MAX_LABEL]).translate(escapes).encode("ascii", "xmlcharrefreplace").decode() for line in lines)
+    return '"' + "\\n".join(texts) + '"'

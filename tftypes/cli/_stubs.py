@@ -1,0 +1,32 @@
+"""`tftypes stubs`: a Python module that gives a SavedModel its types."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from tftypes._files import ExistsError, write_file
+from tftypes._types.errors import Error
+from tftypes.savedmodel._model import read
+from tftypes.savedmodel._stubs.module import FIRST_LINE, stub_module
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a SavedModel's folder or file, or a folder of versions")
+    parser.add_argument("-o", "--output", metavar="FILE.py", type=Path, help="where to write it; by default, stdout")
+    parser.add_argument("--tags", help="which graph to describe, such as serve,gpu")
+    parser.add_argument("--overwrite", action="store_true", help="replace even a file that this command did not write")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    output: Path | None = arguments.output
+    if output is not None and output.suffix != ".py":
+        raise Error(f"{output} must end in .py: it is a module to import, with a function `load`")
+    source = stub_module(read(arguments.model, arguments.tags)).encode()
+    if output is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(source)
+        return 0
+    if output.is_file() and not arguments.overwrite and not output.read_bytes().startswith(FIRST_LINE.encode()):
+        raise ExistsError(f"{output} exists, and this command did not write it; pass --overwrite to replace it")
+    write_file(output, source, overwrite=True)
+    return 0

@@ -1,0 +1,128 @@
+"""What a model holds, as plain data that can be printed as text, JSON or a picture."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tftypes._specs.tensor_spec import ArraySpec, VariableSpec
+from tftypes.objectgraph._graph import ObjectGraph
+from tftypes.objectgraph._nodes import (
+    DICT,
+    LIST,
+    PLAIN,
+    SIGNATURES,
+    TUPLE,
+    AssetNode,
+    Node,
+    UserObjectNode,
+    VariableNode,
+    trace_names,
+    visible_children,
+)
+from tftypes.objectgraph._parameters import call_forms, call_text
+from tftypes.objectgraph._paths import Paths
+from tftypes.objectgraph._structures import structure_text
+from tftypes.savedmodel._assets import asset_names
+from tftypes.savedmodel._frozen import FrozenGraph
+from tftypes.savedmodel._model import SavedModel
+
+_SORTS = {PLAIN: "object", LIST: "list", TUPLE: "tuple", DICT: "dict", SIGNATURES: "signatures"}
+_MAX_LABEL = 200
+
+
+def describe_frozen(file: Path, graph: FrozenGraph) -> dict[str, Any]:
+    return {
+        "kind": "frozen_graph",
+        "path": str(file),
+        "operations": len(graph.nodes),
+        "inputs": _specs(graph.inputs),
+        "outputs": _specs(graph.outputs),
+        "bytes": {"graph": file.stat().st_size},
+    }
+
+
+def describe_model(file: Path, models: list[SavedModel]) -> dict[str, Any]:
+    sizes = {"graph": file.stat().st_size, **{name: _bytes_in(file.parent / name) for name in ("variables", "assets")}}
+    return {"kind": "saved_model", "path": str(file.parent), "graphs": list(map(_graph, models)), "bytes": sizes}
+
+
+def _graph(model: SavedModel) -> dict[str, Any]:
+    graph, code = model.object_graph, model._meta_graph.graph_def
+    assets = asset_names(model._meta_graph)
+    signatures = model.signatures.items()
+    report = {
+        "tags": sorted(model.tags),
+        "tensorflow_version": model.tensorflow_version,
+        "operations": len(code.node) + sum(len(function.node_def) for function in code.library.function),
+        "signatures": {
+            name: {"inputs": _specs(one.inputs), "outputs": _specs(one.outputs)} for name, one in signatures
+        },
+        "assets": assets,
+        "objects": None if graph is None else _objects(graph, assets),
+    }
+    if graph is None:
+        variables = {name: VariableSpec(one.shape, one.dtype) for name, one in model.variables.items()}
+    else:
+        paths = Paths(graph.nodes)
+        nodes = [(at, node) for at, node in enumerate(graph.nodes) if isinstance(node, VariableNode)]
+        variables = {_unique(paths.text(at), at): VariableSpec(node.shape, node.dtype) for at, node in nodes}
+    elements = sum(spec.shape.num_elements() or 0 for spec in variables.values())
+    return report | {"variables": _specs(variables), "elements": elements}
+
+
+def _unique(path: str, node_id: int) -> str:
+    """Long names are cut short, and two optimizers' slots may have one name."""
+    return f"{path} (node {node_id})" if "..." in path or path.startswith("slot") else path
+
+
+def _objects(graph: ObjectGraph, assets: list[str]) -> list[dict[str, Any]]:
+    paths = Paths(graph.nodes)
+    described = []
+    for node_id, node in enumerate(graph.nodes):
+        traces = [graph.concrete_functions[name] for name in trace_names(node) if name in graph.concrete_functions]
+        described.append(
+            {
+                "id": node_id,
+                "kind": node.kind,
+                "path": paths.text(node_id),
+                "label": node_label(node, assets),
+                "children": visible_children(node),
+                "slots": [slot._asdict() for slot in node.slot_variables],
+                "calls": [call_text(form, trace.outputs) for trace in traces for form in call_forms(node, trace)],
+            }
+        )
+    return described
+
+
+def node_label(node: Node, assets: list[str]) -> str:
+    """A few words on what a node is."""
+    label = node.kind.replace("bare_", "").replace("_", " ")
+    if isinstance(node, VariableNode):
+        label = structure_text(VariableSpec(node.shape, node.dtype)) + ("" if node.trainable else ", not trainable")
+    elif isinstance(node, UserObjectNode):
+        label = _SORTS.get(node.identifier, node.identifier.strip("_")[:_MAX_LABEL] or "object")
+    elif isinstance(node, AssetNode) and 0 <= node.index < len(assets):
+        label = f"asset {assets[node.index][:_MAX_LABEL]}"
+    elif node.kind == "function" and not trace_names(node):
+        label = "function, never traced"
+    notes = {"of class": node.registered_name, "with the saver": node.registered_saver}
+    return " ".join([label, *(f"{words} {name[:_MAX_LABEL]}" for words, name in notes.items() if name)])
+
+
+def _specs(specs: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _spec(spec) for name, spec in specs.items()}
+
+
+def _spec(spec: Any) -> dict[str, Any]:
+    is_array = isinstance(spec, ArraySpec)
+    return {
+        "annotation": structure_text(spec),
+        "dtype": spec.dtype.name if is_array and spec.dtype is not None else None,
+        "shape": spec.shape.as_list() if is_array and spec.shape.rank is not None else None,
+    }
+
+
+def _bytes_in(folder: Path) -> int:
+    files = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sum(os.path.getsize(file) for file in files if os.path.isfile(file))

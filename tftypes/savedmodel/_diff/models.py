@@ -1,0 +1,116 @@
+"""Changes in graphs, signatures, values and assets."""
+
+import filecmp
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tftypes.objectgraph._graph import ObjectGraph
+from tftypes.objectgraph._nodes import (
+    UserObjectNode,
+)
+from tftypes.savedmodel._assets import asset_names
+from tftypes.savedmodel._diff.objects import object_changes
+from tftypes.savedmodel._diff.structures import Change, compare
+from tftypes.savedmodel._frozen import FrozenGraph
+from tftypes.savedmodel._model import SavedModel, tags_text
+
+
+def model_changes(old: Sequence[SavedModel], new: Sequence[SavedModel]) -> list[Change]:
+    """Each side is the graphs of one file."""
+    before, after = ({tags_text(model.tags): model for model in side} for side in (old, new))
+    changes = [Change(True, f"graph {tags!r}", "removed") for tags in before if tags not in after]
+    changes += [Change(False, f"graph {tags!r}", "added") for tags in after if tags not in before]
+    for tags in (tags for tags in before if tags in after):
+        label = f"graph {tags!r}, " if len(before) + len(after) > 2 else ""
+        found = _graph_changes(before[tags], after[tags])
+        changes += [change._replace(place=label + change.place) for change in found]
+    return changes
+
+
+def frozen_changes(old: FrozenGraph, new: FrozenGraph) -> list[Change]:
+    """An old output counts as kept if the new graph has it anywhere, since any node can be fetched."""
+    kept = {name: new.spec(name) for name in old.outputs if name in new.nodes}
+    changes = [
+        *_input_changes(old.inputs, new.inputs, set(), ""),
+        *_output_changes(old.outputs, kept | new.outputs, ""),
+    ]
+    return changes + list(_code_changes(old.message, new.message))
+
+
+def _graph_changes(old: SavedModel, new: SavedModel) -> Iterator[Change]:
+    for name, signature in old.signatures.items():
+        place = f"signature {name!r}"
+        if name not in new.signatures:
+            yield Change(True, place, "removed")
+            continue
+        defaults = set(new._definitions[name].defaults)
+        for lost in sorted((set(old._definitions[name].defaults) - defaults) & new.signatures[name].inputs.keys()):
+            yield Change(True, f"{place}, input {lost!r}", "no longer has a default")
+        yield from _input_changes(signature.inputs, new.signatures[name].inputs, defaults, f"{place}, ")
+        yield from _output_changes(signature.outputs, new.signatures[name].outputs, f"{place}, ")
+    yield from (Change(False, f"signature {name!r}", "added") for name in new.signatures if name not in old.signatures)
+    if old.object_graph is not None:
+        yield from object_changes(old.object_graph, new.object_graph or ObjectGraph([UserObjectNode()]))
+    yield from _value_changes(old, new)
+    yield from _code_changes(old._meta_graph.graph_def, new._meta_graph.graph_def)
+
+
+def _input_changes(old: Mapping[str, Any], new: Mapping[str, Any], optional: set[str], prefix: str) -> Iterator[Change]:
+    for name, spec in old.items():
+        place = f"{prefix}input {name!r}"
+        yield from compare(spec, new[name], "input", place) if name in new else [Change(True, place, "removed")]
+    for name in (name for name in new if name not in old):
+        yield Change(name not in optional, f"{prefix}input {name!r}", "added" + ", with a default" * (name in optional))
+
+
+def _output_changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str) -> Iterator[Change]:
+    for name, spec in old.items():
+        place = f"{prefix}output {name!r}"
+        yield from compare(spec, new[name], "output", place) if name in new else [Change(True, place, "removed")]
+    yield from (Change(False, f"{prefix}output {name!r}", "added") for name in new if name not in old)
+
+
+def _value_changes(old: SavedModel, new: SavedModel) -> Iterator[Change]:
+    """By the stored checksums where they can tell, so that values are seldom read."""
+    before, after = old._store.tensors, new._store.tensors
+    if old.object_graph is None:
+        yield from (Change(False, f"variable {key!r}", "removed") for key in before if key not in after)
+        yield from (Change(False, f"variable {key!r}", "added") for key in after if key not in before)
+    changed = [key for key in before if key in after and not _is_same_value(old, new, key)]
+    if changed:
+        some = ", ".join(repr(key.partition("/.ATTRIBUTES/")[0]) for key in changed[:3]) + ", ..." * (len(changed) > 3)
+        yield Change(False, "values", f"{len(changed):,} of {len(before):,} changed: {some}")
+    if asset_names(old._meta_graph) != asset_names(new._meta_graph) or not all(
+        map(_is_same_file, old.assets, new.assets)
+    ):
+        yield Change(False, "assets", "changed")
+
+
+def _is_same_value(old: SavedModel, new: SavedModel, key: str) -> bool:
+    (outline, pieces), (other_outline, other_pieces) = (one._store.checkpoint._index.tensor(key) for one in (old, new))
+    if outline != other_outline:
+        return False
+    if [piece.box for piece in pieces] == [piece.box for piece in other_pieces]:
+        return [piece.checksum for piece in pieces] == [piece.checksum for piece in other_pieces]
+    one, other = (model._store.checkpoint.read(key) for model in (old, new))  # Sliced differently.
+    return bool(one.tolist() == other.tolist() if one.dtype == object else one.tobytes() == other.tobytes())
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    return (
+        filecmp.cmp(one, other, shallow=False) if one.is_file() and other.is_file() else one.exists() == other.exists()
+    )
+
+
+def _code_changes(old: Any, new: Any) -> Iterator[Change]:
+    """Names change with each export, so this compares how often each operation is used."""
+    before, after = (
+        Counter(node.op for nodes in (graph.node, *(one.node_def for one in graph.library.function)) for node in nodes)
+        for graph in (old, new)
+    )
+    if before != after:
+        fresh = sorted(after.keys() - before.keys())
+        message = f"{before.total():,} became {after.total():,}" + (f", now using {', '.join(fresh)}" if fresh else "")
+        yield Change(False, "operations", message)

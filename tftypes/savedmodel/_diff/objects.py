@@ -1,0 +1,124 @@
+"""Changes in the objects and functions that `tf.saved_model.load` gives."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tftypes._specs.tensor_spec import VariableSpec
+from tftypes.objectgraph._graph import ObjectGraph
+from tftypes.objectgraph._nodes import (
+    DICT,
+    LIST,
+    SIGNATURES,
+    TUPLE,
+    CallableNode,
+    Node,
+    VariableNode,
+    identifier_of,
+    trace_names,
+    visible_children,
+)
+from tftypes.objectgraph._order import leading_to
+from tftypes.objectgraph._pairing import paired_nodes
+from tftypes.objectgraph._parameters import Parameter, call_forms, call_text, keyword_for
+from tftypes.objectgraph._paths import Paths, edge_text
+from tftypes.savedmodel._diff.structures import Change, compare
+
+# A trace that is not there unchanged is compared with this many others, which keeps the time linear.
+MAX_COMPARED_TRACES = 256
+
+
+def object_changes(old: ObjectGraph, new: ObjectGraph) -> Iterator[Change]:
+    """Only a function that callers are meant to use can break them. Variables are the model's own business."""
+    paths, offering = Paths(old.nodes), _offering_functions(old.nodes)
+    maps = [at for at, node in enumerate(old.nodes) if identifier_of(node) == SIGNATURES]
+    signatures = {*maps, *(child for at in maps for child in old.nodes[at].children.values())}
+    signatures -= offering  # The rest are compared as signatures.
+    seen_old: set[int] = set()
+    seen_new: set[int] = set()
+    for one, other in paired_nodes(old.nodes, new.nodes):
+        before, after, place = old.nodes[one], new.nodes[other], paths.text(one)
+        if one in signatures:
+            continue
+        if isinstance(before, CallableNode) and isinstance(after, CallableNode):
+            changes = _function_changes(_forms(old, before), _forms(new, after), place)
+            yield from (change._replace(is_breaking=change.is_breaking and one in offering) for change in changes)
+        elif isinstance(before, VariableNode) and isinstance(after, VariableNode):
+            specs = [VariableSpec(node.shape, node.dtype) for node in (before, after)]
+            yield from (change._replace(is_breaking=False) for change in compare(specs[0], specs[1], "output", place))
+        elif before.kind != after.kind:
+            is_breaking = one in offering and isinstance(before, CallableNode)
+            yield Change(is_breaking, place, f"changed from {before.kind} to {after.kind}")
+        ours, theirs = visible_children(before), visible_children(after)
+        for name in ours if one not in seen_old else ():
+            if name not in theirs and ours[name] not in signatures:
+                is_breaking = one in offering and _is_public(before, name) and ours[name] in offering
+                yield Change(is_breaking, place + edge_text(before, name), "removed")
+        added = () if other in seen_new else (name for name in theirs if name not in ours)
+        yield from (Change(False, place + edge_text(after, name), "added") for name in added)
+        seen_old.add(one)
+        seen_new.add(other)
+
+
+def _offering_functions(nodes: Sequence[Node]) -> set[int]:
+    """The traced functions that public names lead to, and the objects on the way."""
+    order = [0] if nodes else []
+    public, edges = set(order), []
+    for parent in order:
+        for name, child in visible_children(nodes[parent]).items():
+            if _is_public(nodes[parent], name) and 0 <= child < len(nodes):
+                edges.append((parent, child))
+                if child not in public:
+                    public.add(child)
+                    order.append(child)
+    return leading_to((at for at in order if trace_names(nodes[at])), edges)
+
+
+def _is_public(parent: Node, name: str) -> bool:
+    if identifier_of(parent) in (DICT, LIST, TUPLE):
+        return True
+    is_plain = name.isidentifier() and not name.startswith("_") and name != "keras_api"
+    return identifier_of(parent) != SIGNATURES and (is_plain or name == "__call__")
+
+
+_Form = tuple[list[Parameter], Any]
+
+
+def _forms(graph: ObjectGraph, node: Node) -> dict[str, _Form]:
+    """Each way to call a function, by its text."""
+    traces = [graph.concrete_functions[name] for name in trace_names(node) if name in graph.concrete_functions]
+    return {call_text(form, one.outputs): (form, one.outputs) for one in traces for form in call_forms(node, one)}
+
+
+def _function_changes(old: dict[str, _Form], new: dict[str, _Form], place: str) -> Iterator[Change]:
+    candidates = list(new)[:MAX_COMPARED_TRACES]
+    used = set()
+    for text, form in old.items():
+        tried = {one: list(_form_changes(form, new[one], place)) for one in ([text] if text in new else candidates)}
+        safe = [one for one, changes in tried.items() if not any(change.is_breaking for change in changes)]
+        if safe or len(tried) == 1 == len(old) or text in new:
+            successor = (safe or list(tried))[0]
+            used.add(successor)
+            yield from tried[successor]
+        else:
+            yield Change(True, place, f"no longer has a trace for {text}")
+    yield from (Change(False, place, f"has a new trace for {text}") for text in new if text not in used)
+
+
+def _form_changes(old: _Form, new: _Form, place: str) -> Iterator[Change]:
+    before, after = ({keyword_for(one.name): (at, one) for at, one in enumerate(form[0])} for form in (old, new))
+    for name, (position, one) in before.items():
+        inner = f"{place}, argument {one.name!r}"
+        if name not in after:
+            yield Change(True, inner, "removed")
+            continue
+        now, other = after[name]
+        if other.passing not in ("either", one.passing) or (one.passing != "keyword" and position != now):
+            yield Change(True, inner, "is no longer passed in the same way")
+        if one.is_optional and not other.is_optional:
+            yield Change(True, inner, "no longer has a default")
+        yield from compare(one.value, other.value, "input", inner)
+    for name, (_, other) in after.items():
+        if name not in before:
+            message = "added" + ", with a default" * other.is_optional
+            yield Change(not other.is_optional, f"{place}, argument {other.name!r}", message)
+    yield from compare(old[1], new[1], "output", f"{place}, result")
