@@ -4,6 +4,7 @@ import importlib
 import random
 import sys
 from functools import partial
+from typing import Any
 
 from benchmarks.harness import best_seconds, print_table
 from tftypes import TensorLike, convert_to_tensor, register_conversion
@@ -39,7 +40,7 @@ def conversion_rows() -> list[list[str]]:
     numpy = importlib.import_module("numpy")
     generator = random.Random(0)
     floats = [generator.random() for _ in range(MILLION)]
-    cases = {
+    cases: dict[str, list[Any]] = {
         "a million floats": floats,
         "1,000 rows of 1,000 floats": [floats[start : start + 1000] for start in range(0, MILLION, 1000)],
         "250,000 rows of 4 floats": [floats[start : start + 4] for start in range(0, MILLION, 4)],

@@ -1,5 +1,6 @@
 """Python's and numpy's values."""
 
+import array
 import collections
 import enum
 import itertools
@@ -100,6 +101,7 @@ REFUSED = {
     "wraps": ([[1], [300]], "uint8", "value[1][0] is an int, but it is outside the range of uint8, 0 to 255"),
     "wraps among many": ([0] * 999 + [-129], "int8", "value[999] is an int"),
     "negative among many": ([0] * 999 + [-1], "uint64", "value[999] is an int"),
+    "numpy scalar among many": ([0] * 999 + [np.uint64(2**63)], "int64", "value[999] is a uint64"),
     "past int64 among many": ([0] * 999 + [2**63], None, "value[999] is an int"),
     "past float32 among many": ([math.inf, math.nan] * 500 + [-1e39], None, "value[1000] is a float"),
     "negative": ([0, -1], "uint64", "value[1]"),
@@ -159,6 +161,12 @@ def test_tensors_are_returned_as_they_are():
     for tensor in (np.zeros(2), np.float16(1), np.array(["a"]), np.ma.array([1]), array_api_strict.ones(2)):
         assert convert_to_tensor(tensor) is tensor
         assert convert_to_tensor(tensor, tensor.dtype) is tensor
+
+
+def test_buffers_keep_their_own_dtype_and_shape():
+    assert convert_to_tensor(array.array("d", [0.1])).tolist() == [0.1]
+    assert convert_to_tensor(bytearray(b"ab")).dtype == "uint8"
+    assert convert_to_tensor([memoryview(np.zeros((2, 3), "i2"))]).shape == (1, 2, 3)
 
 
 def test_a_hint_is_taken_only_where_it_fits():

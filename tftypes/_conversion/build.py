@@ -70,8 +70,9 @@ def _as_dtype(array: Any, dtype: ConcreteDType) -> Any:
 
 
 def _array_of(scalars: Scalars, dtype: ConcreteDType) -> Any:
-    items = python_items(scalars)
-    # numpy before 2.0 would wrap a negative number into uint64.
+    # numpy would wrap its own integer scalars, where it refuses Python's.
+    items = scalars.items if dtype.kind in _STORAGE else python_items(scalars)
+    # Before version 2 it wrapped any negative number into uint64.
     if dtype.name in NUMERIC and dtype.name != "uint64" and len(items) >= _MANY:
         with suppress(OverflowError):
             wide = _widely_stored(items, scalars.shape, dtype)

@@ -114,7 +114,7 @@ def check_ranges(survey: Survey, dtype: ConcreteDType) -> None:
 
 def python_items(scalars: Scalars) -> Sequence[Any]:
     """The items, with numpy's scalars replaced by Python's, whose comparisons are exact."""
-    numpys = {cls for cls in scalars.classes if route_of(cls).is_tensor and not issubclass(cls, (float, str, bytes))}
+    numpys = {cls for cls in scalars.classes if route_of(cls).is_tensor and not issubclass(cls, (str, bytes))}
     return [item.item() if type(item) in numpys else item for item in scalars.items] if numpys else scalars.items
 
 

@@ -1,6 +1,7 @@
 """How instances of each class convert. `isinstance(x, TensorLike)` and the conversion both ask here, so they agree."""
 
 import sys
+from array import array
 from collections.abc import Sequence
 from threading import RLock
 from typing import NamedTuple
@@ -27,6 +28,8 @@ class Route(NamedTuple):
     converters: tuple[Converter, ...] = ()
     is_sequence: bool = False
 
+
+_BUFFERS = (memoryview, bytearray, array)  # Sequences with a dtype of their own, which numpy reads in place.
 
 _lock = RLock()  # Reentrant, because TensorFlow's tripwire can go off at any point.
 _routes: dict[type, Route] = {}
@@ -116,7 +119,7 @@ def _find_route(cls: type) -> Route:
     converters += registry.registered_converters(cls)
     if tensorflow_registry.is_registered(cls):
         converters.append(protocols.by_tensorflow)
-    if _offers(cls, "__array__"):
+    if _offers(cls, "__array__") or issubclass(cls, _BUFFERS):
         converters.append(protocols.by_array)
     elif _offers(cls, "__dlpack__"):
         converters.append(protocols.by_dlpack)

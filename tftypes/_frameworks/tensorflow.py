@@ -72,6 +72,8 @@ class TensorFlow(Framework):
         if self.can_lend(tensor) and tensor.dtype.name != "bfloat16" and "CPU" in tensor.device:
             # `tensor.numpy()` would copy. This view is read-only, as TensorFlow's tensors are.
             return numpy.asarray(memoryview(tensor).toreadonly())
+        if getattr(tensor.dtype, "name", None) in ("resource", "variant"):
+            raise TypeError("only TensorFlow can hold such a tensor")
         array = tensor.numpy()
         if getattr(tensor.dtype, "is_quantized", False):
             return numpy.asarray(array).view(tensor.dtype.as_numpy_dtype)
