@@ -140,10 +140,7 @@ class Merger:
         if isinstance(form, forms.UnionForm):
             return self._union(form, spec, path)
         children = branches(spec)
-        if children is None:
-            merged = self._leaf(form, spec, path)
-        else:
-            merged = self._nest(form, spec, children, path)
+        merged = self._leaf(form, spec, path) if children is None else self._nest(form, spec, children, path)
         if merged is None and form is not None:
             raise MismatchError(f"{path_text(path)} is {spec!r}, but its annotation is {form.text}")
         return merged

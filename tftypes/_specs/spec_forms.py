@@ -17,7 +17,7 @@ from tftypes._specs.type_spec import TypeSpec
 from tftypes._types.errors import AnnotationError
 from tftypes._types.hooks import hook
 from tftypes._types.subscripted import written
-from tftypes._types.tensors import Tensor, Variable
+from tftypes._types.tensors import Tensor, TensorLike, Variable
 
 
 class AnnotationSpec(TypeSpec):
@@ -107,7 +107,7 @@ def form_from_spec(spec: Any, kind: type = Tensor, converts: bool = False) -> fo
         return spec.form
     text = annotation_text(spec)
     if isinstance(spec, TensorSpec):
-        return forms.TensorForm(text, kind, spec._rule, spec._terms, converts)
+        return forms.TensorForm(text, TensorLike if converts else kind, spec._rule, spec._terms, converts)
     if isinstance(spec, VariableSpec):
         return forms.TensorForm(text, Variable, spec._rule, spec._terms)
     if isinstance(spec, OptionalSpec) and (item := form_from_spec(spec.element_spec)) is not None:

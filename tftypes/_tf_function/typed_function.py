@@ -40,7 +40,7 @@ def make_function(target: Any, input_signature: Sequence[Any] | None, options: d
     if isinstance(target, type | Function) or not callable(target):
         raise AnnotationError(f"function needs a Python function, not an object of type {type(target).__name__}")
     if is_wrapper(target):
-        input_signature = call_of(target)._input_signature if input_signature is None else input_signature
+        input_signature = call_of(target).input_signature if input_signature is None else input_signature
         target = call_of(target).function.function
     elif not hasattr(inspect.unwrap(target), "__code__"):
         target = target.__call__
@@ -76,7 +76,7 @@ class Typing:
 
     @cached_property
     def _given(self) -> dict[str, Any]:
-        given = self.call._input_signature
+        given = self.call.input_signature
         merged = {} if given is None else merged_specs(self.call.function, self._parsed, given)
         return {name: spec for name, spec in merged.items() if spec is not None}
 

@@ -24,7 +24,7 @@ def replace_leaves(
     *,
     guess: bool = True,
 ) -> Any:
-    """The value with `visit` applied to each tensor and size. Without `guess`, a union that is still open is skipped."""
+    """The value with `visit` applied to each tensor and size. Without `guess`, an undecided union is skipped."""
     scope = scope or {}
     if form is None or value is None:
         return value
