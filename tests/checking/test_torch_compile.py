@@ -124,6 +124,7 @@ LAYER = Dense(3, 4)
 CASES = {
     "matmul": (dense, (ones(2, 3), ones(3, 4)), (ones(2, 3), ones(4, 5)), "and K is 3 (axis 1 of x)"),
     "dtype": (dense, (ones(2, 3), ones(3, 4)), (ones(2, 3).double(), ones(3, 4)), "its dtype must be float32"),
+    "not a tensor": (dense, (ones(2, 3), ones(3, 4)), ([1.0], ones(3, 4)), "argument x is a list"),
     "instance": (LAYER, (ones(2, 6, 3),), (ones(2, 6, 5),), "K is 3 (axis 0 of self.w)"),
     "arithmetic": (arithmetic, (ones(5, 6), 2, ones(4)), (ones(5, 6), 2, ones(7)), "which is 4"),
     "broadcast": (broadcasting, (ones(2, 3), ones(1, 3), ones(1)), (ones(2, 3), ones(4, 3)), "must broadcast to"),

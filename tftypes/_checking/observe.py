@@ -48,9 +48,7 @@ def admits(form: forms.Form, value: Any) -> bool:
         return isinstance(value, form.classes)
     if isinstance(form, forms.RecordForm):
         return isinstance(value, abc.Mapping if form.by_key else form.cls)
-    if isinstance(form, forms.TupleForm):
-        return isinstance(value, tuple)
-    if isinstance(form, (forms.EachForm, forms.MappingForm, forms.StreamForm)):
+    if isinstance(form, (forms.TupleForm, forms.EachForm, forms.MappingForm, forms.StreamForm)):
         return isinstance(value, form.container)
     if isinstance(form, forms.OptionalForm):
         return isinstance(value, Optional)

@@ -68,7 +68,9 @@ class TracingReader:
     """For torch.compile, which would compile again whenever a table grew."""
 
     def tensor(self, form: TensorForm, value: str, constant: Constant) -> tuple[str, str]:
-        dtype = f"{constant(_accepted_dtype)}({constant(form)}, type({value}), {value}.dtype)"
+        # The class comes first: torch.compile fails outright on an attribute that is missing.
+        takes_class = f"{constant(_takes_class)}({constant(form)}, type({value}))"
+        dtype = f"({takes_class} and {constant(_accepted_dtype)}({constant(form)}, {value}.dtype))"
         return dtype, f"{constant(traced_sizes)}({value}.shape) if {dtype} else {constant(_give_up)}()"
 
     def size(self, value: str, constant: Constant) -> str:
@@ -76,11 +78,15 @@ class TracingReader:
 
 
 @run_while_compiling
-def _accepted_dtype(form: TensorForm, cls: type, dtype: Any) -> str:
-    """The name of the dtype if the form takes such a tensor, and otherwise nothing."""
+def _takes_class(form: TensorForm, cls: type) -> bool:
+    return framework_of(cls) is TORCH and _class_decides(form) and issubclass(cls, form.kind)
+
+
+@run_while_compiling
+def _accepted_dtype(form: TensorForm, dtype: Any) -> str:
+    """The name of the dtype if the form takes it, and otherwise nothing."""
     name = canonical_dtype(dtype).name
-    takes_class = framework_of(cls) is TORCH and _class_decides(form) and issubclass(cls, form.kind)
-    return name if takes_class and form.dtype.accepts(name) else ""
+    return name if form.dtype.accepts(name) else ""
 
 
 def _class_decides(form: TensorForm) -> bool:

@@ -131,6 +131,7 @@ class TupleForm(Form):
 
     items: list[Form | None]
     others: tuple[Any, ...] = ()  # The types of the parts that are None, in order.
+    container: Any = tuple
 
     def parts(self) -> list[Form]:
         return [item for item in self.items if item is not None]
