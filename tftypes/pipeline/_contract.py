@@ -46,8 +46,13 @@ class Feed:
         self._options = tensor_options(self.form)
 
     @property
+    def is_tensor_like(self) -> bool:
+        """Whether the function converts the value itself, which may change its dtype."""
+        return any(one.converts for one in self._options)
+
+    @property
     def converts(self) -> bool:
-        return bool(self.framework) or (bool(self._options) and not any(one.converts for one in self._options))
+        return bool(self.framework) or (bool(self._options) and not self.is_tensor_like)
 
     def converted(self, value: Any) -> Any:
         """The value as a tensor that the stage can take. A tensor keeps its dtype; Python numbers get the feed's."""

@@ -103,7 +103,8 @@ class Flow:
                 entry = self._entry_for(stage, feed, feed is sole_feed, wanted)
                 if entry is not None:
                     entry = self._match(stage, entry, feed, matcher)
-                    self.unifier.equate(entry.type, wanted, (stage, entry, f"{shown(feed.name)}: {written}"))
+                    given = entry.type._replace(dtype=wanted.dtype) if feed.is_tensor_like else entry.type
+                    self.unifier.equate(given, wanted, (stage, entry, f"{shown(feed.name)}: {written}"))
             known = {}
             for name, form in contract.fetches.items():
                 written = type_of(form)
@@ -182,7 +183,7 @@ class Flow:
             entry = entry._replace(type=self.unifier.adopt(type_of_value(value) or ANY_TENSOR, {}))
         if value is NO_VALUE:
             dtype, shape = self.unifier.resolved(entry.type)
-            if dtype.only_name is None or not tensor_options(form):
+            if dtype.only_name is None or feed.is_tensor_like or not tensor_options(form):
                 return entry
             value = Described(dtype.only_name, sizes_of(shape))
         clash = None if form is None or value is feed.default else matcher.match(form, value, root(entry.label))

@@ -63,7 +63,7 @@ class Memory(Stage, Mapping[str, Any]):
 
     def _release(self) -> None:
         self._of_thread = threading.local()
-        self._latest: dict[str, Any] = NamedTensors()
+        self._latest = NamedTensors()
 
 
 def recall(memory: Memory, name: str, /, *names: str) -> Stage:

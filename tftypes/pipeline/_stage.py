@@ -154,6 +154,11 @@ class Pipeline(Stage):
         self._memories = tuple(stage for stage in dict.fromkeys(self.stages) if stage in self._known.memories)
         self._unremembered = self._known.unremembered
 
+    @property
+    def closed(self) -> bool:
+        """Whether the pipeline, or any stage of it, has been closed."""
+        return self._closed or any(stage.closed for stage in self.stages)
+
     def __repr__(self) -> str:
         return f"<Pipeline {shown(self.name)}>"
 

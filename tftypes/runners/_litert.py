@@ -72,7 +72,9 @@ class LiteModel:
         """The interpreter shows a scalar and an unknown rank alike. Only the file tells them apart."""
         model = importlib.import_module("ai_edge_litert.schema_py_generated").Model.GetRootAs(self._content)
         signatures = [model.SignatureDefs(position) for position in range(model.SignatureDefsLength())]
-        graph = next((one.SubgraphIndex() for one in signatures if one.SignatureKey().decode() == self.signature_key), 0)
+        graph = next(
+            (one.SubgraphIndex() for one in signatures if one.SignatureKey().decode() == self.signature_key), 0
+        )
         return bool(model.Subgraphs(graph).Tensors(index).HasRank())
 
 

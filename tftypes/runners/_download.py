@@ -1,0 +1,156 @@
+"""Fetching a file over HTTP, and the cache that keeps it."""
+
+import hashlib
+import http.client
+import os
+import ssl
+import sys
+import urllib.error
+import urllib.parse
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from io import BufferedIOBase
+from pathlib import Path
+from typing import IO, Any, cast
+
+from tftypes._files import StrPath, publish, scratch_folder, sync
+from tftypes._types.errors import Error, FormatError
+
+MAX_DOWNLOAD_BYTES = 8 << 30
+DEFAULT_TIMEOUT = 60.0
+
+_CHUNK = 1 << 18
+
+
+class SourceError(Error, OSError):
+    """A model cannot be found or downloaded."""
+
+    __module__ = "tftypes.runners"
+
+
+def label_of(url: str) -> str:
+    """The URL for messages: without its query and password, which are often secret."""
+    parts = urllib.parse.urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def sha256_of(file: IO[bytes]) -> str:
+    """The file's SHA-256, in hexadecimal."""
+    file.seek(0)
+    return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
+
+
+def verify(file: IO[bytes], sha256: str | None, label: str) -> None:
+    """Raise unless the file has that SHA-256, if one is given."""
+    if sha256 is not None and (actual := sha256_of(file)) != sha256:
+        raise FormatError(f"the SHA-256 of {label} is {actual}, not {sha256}")
+
+
+@contextmanager
+def downloaded(url: str, sha256: str | None, cache_dir: StrPath | None, timeout: float) -> Iterator[IO[bytes]]:
+    """The URL's content, from the cache if it is there. If the block finds it damaged, it leaves the cache."""
+    entry = _cache_folder(cache_dir) / hashlib.sha256(url.encode(errors="surrogateescape")).hexdigest()
+    with _cached(entry, sha256) or _fetch(url, entry, sha256, timeout) as file:
+        try:
+            yield file
+        except FormatError:  # Such as an error page that came with status 200.
+            with suppress(OSError):
+                entry.unlink()
+            raise
+
+
+def _cache_folder(given: StrPath | None) -> Path:
+    chosen = given or os.environ.get("TFTYPES_CACHE_DIR")
+    return Path(chosen or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "tftypes")).expanduser()
+
+
+def _cached(entry: Path, sha256: str | None) -> IO[bytes] | None:
+    try:
+        file = entry.open("rb")
+    except OSError:
+        return None
+    if sha256 is None or sha256_of(file) == sha256:
+        return file
+    file.close()
+    return None
+
+
+@contextmanager
+def _fetch(url: str, entry: Path, sha256: str | None, timeout: float) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        try:
+            path = stack.enter_context(scratch_folder(entry)) / "download"
+        except OSError as error:
+            advice = "choose another folder with cache_dir or TFTYPES_CACHE_DIR"
+            raise SourceError(f"cannot write to the cache {entry.parent}: {error.strerror}; {advice}") from None
+        with path.open("w+b") as file:
+            is_whole = _receive(url, file, timeout)
+            verify(file, sha256, label_of(url))
+        if is_whole or sha256 is not None:
+            sync(path)
+            publish(path, entry, overwrite=True)
+            path = entry
+        with path.open("rb") as content:
+            yield content
+
+
+def _receive(url: str, file: IO[bytes], timeout: float) -> bool:
+    """Write the response's body. False if the server marks its end only by hanging up, as a cut would too."""
+    label = label_of(url)
+    try:
+        with _opener().open(urllib.parse.quote(url, safe="%/:=&?~+!$,;'@()*[]"), timeout=timeout) as response:
+            total, received = response.length, 0
+            with _progress(label, total) as show:
+                while max(total or 0, received) <= MAX_DOWNLOAD_BYTES and (chunk := response.read1(_CHUNK)):
+                    received += file.write(chunk)
+                    show(received)
+    except (OSError, http.client.HTTPException, ValueError) as error:
+        raise SourceError(f"cannot download {label}: {_cause(error, timeout)}") from None
+    if max(total or 0, received) > MAX_DOWNLOAD_BYTES:
+        raise SourceError(f"cannot download {label}: it is larger than the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
+    if total is not None and received != total:
+        raise SourceError(f"cannot download {label}: the connection was cut after {received:,} of {total:,} bytes")
+    return total is not None or bool(response.chunked)
+
+
+def _cause(error: Exception, timeout: float) -> str:
+    if isinstance(error, urllib.error.HTTPError):
+        error.close()
+        return f"the server answered {error.code} {http.client.responses.get(error.code, '')}".rstrip()
+    cause = error.reason if isinstance(error, urllib.error.URLError) else error
+    if isinstance(cause, TimeoutError):
+        return f"timed out after {timeout:g} seconds without data"
+    if isinstance(cause, http.client.IncompleteRead):
+        return "the connection was cut"
+    return "the reply is not HTTP" if type(cause) is http.client.BadStatusLine else str(cause)
+
+
+class _SafeRedirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, req: Any, fp: Any, code: int, msg: str, headers: Any, newurl: str) -> Any:
+        if urllib.parse.urlsplit(newurl).scheme not in ("https", req.type):
+            fp.close()
+            raise urllib.error.URLError(f"it redirects from {req.type} to {label_of(newurl)}")
+        return super().redirect_request(req, fp, code, msg, headers, newurl)
+
+
+def _opener() -> urllib.request.OpenerDirector:
+    # A context of our own, because some libraries switch verification off in the process's default.
+    return urllib.request.build_opener(
+        _SafeRedirects, urllib.request.HTTPSHandler(context=ssl.create_default_context())
+    )
+
+
+@contextmanager
+def _progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield lambda received: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    name = progress.TextColumn("{task.description}", markup=False)
+    columns = (name, progress.BarColumn(), progress.DownloadColumn(), progress.TransferSpeedColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(urllib.parse.quote(label.rpartition("/")[2], safe="% "), total=total)
+        yield lambda received: bar.update(task, completed=received)

@@ -1,0 +1,65 @@
+"""A stage whose contract comes from a model, not from annotations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from tftypes._specs.spec_forms import form_from_spec
+from tftypes._types.errors import MismatchError
+from tftypes.pipeline import GraphRunner
+from tftypes.pipeline._contract import Contract, Feed, tensor_options
+from tftypes.pipeline._names import checked_names, find, listed, suggestion
+
+Names = str | Sequence[str] | None
+
+
+class ModelStage(GraphRunner):
+    """Runs `function` on the feeds in order, as tensors of one framework. It gives a tuple of the fetches.
+
+    The results are not checked: the runtime is the authority on them.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        inputs: Mapping[str, Any],
+        outputs: Mapping[str, Any],
+        function: Callable[..., tuple[Any, ...]],
+        *,
+        framework: str,
+        autobind: bool,
+        model: Any = None,
+        on_close: Callable[[], object] | None = None,
+    ) -> None:
+        forms = {feed: form_from_spec(spec) for feed, spec in inputs.items()}
+        feeds = [Feed(feed, form, framework if tensor_options(form) else "") for feed, form in forms.items()]
+        contract = Contract(feeds, {fetch: form_from_spec(spec) for fetch, spec in outputs.items()})
+        self._set_up(name, contract, function, autobind, on_close)
+        self._model = model
+
+
+def given_names(names: Names, role: str) -> tuple[str, ...] | None:
+    """The feeds or fetches that a user listed, if any."""
+    return None if names is None else checked_names(names, f"the {role}")
+
+
+def key_for(name: str, tensor_names: Mapping[str, str]) -> str | None:
+    """The key in a signature for one of its keys or for a tensor's name. A key that is spelt the same wins."""
+    if name in tensor_names:
+        return name
+    keys = {tensor: key for key, tensor in tensor_names.items()}
+    tensor = find(name, keys)
+    return find(name, tensor_names) if tensor is None else keys[tensor]
+
+
+def keys_for(names: Sequence[str] | None, tensor_names: Mapping[str, str], role: str, label: str) -> dict[str, str]:
+    """Each of a stage's names with its key in the signature. `role` is `input` or `output`."""
+    keys = {}
+    for name in tensor_names if names is None else names:
+        key = key_for(name, tensor_names)
+        if key is None:
+            near = suggestion(name, [*tensor_names, *tensor_names.values()])
+            raise MismatchError(f"{label} has no {role} {name!r}; it has {listed(tensor_names)}{near}")
+        keys[name] = key
+    if role == "input" and sorted(keys.values()) != sorted(tensor_names):
+        raise MismatchError(f"{label} needs one feed for each of {listed(tensor_names)}, not {listed(keys)}")
+    return keys

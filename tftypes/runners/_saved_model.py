@@ -1,0 +1,144 @@
+"""Stages that run SavedModels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tftypes._extras import require
+from tftypes._files import StrPath
+from tftypes._specs.spec_of import spec_of
+from tftypes._types.errors import FormatError, MismatchError
+from tftypes.objectgraph._parameters import keyword_for
+from tftypes.pipeline import GraphRunner
+from tftypes.pipeline._names import listed, suggestion
+from tftypes.runners._download import DEFAULT_TIMEOUT
+from tftypes.runners._graphs import Part, import_tensorflow, load_failures, pruned
+from tftypes.runners._model_stage import ModelStage, Names, given_names, key_for, keys_for
+from tftypes.runners._sources import SAVED_MODEL, Source, located
+
+_DEFAULT_SIGNATURE = "serving_default"
+
+
+class _TensorNames(NamedTuple):
+    """For each key of a signature, its tensor in the graph."""
+
+    inputs: dict[str, str]
+    outputs: dict[str, str]
+
+    def has(self, feeds: Sequence[str] | None, fetches: Sequence[str] | None) -> bool:
+        sides = ((feeds, self.inputs), (fetches, self.outputs))
+        return all(key_for(name, keys) is not None for names, keys in sides for name in names or ())
+
+
+def from_saved_model(
+    source: Source,
+    feeds: Names = None,
+    fetches: Names = None,
+    *,
+    signature: str | None = None,
+    tags: str | Iterable[str] | None = None,
+    name: str | None = None,
+    autobind: bool = True,
+    sha256: str | None = None,
+    cache_dir: StrPath | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> GraphRunner:
+    """A stage that runs a TF1 or TF2 SavedModel, on TensorFlow's tensors.
+
+    A SavedModel is a program that can read and write files: load only models that you trust.
+
+    Args:
+        source: A path, URI or bytes. In an archive, the folder `#member` or else the first with a `saved_model.pb`.
+        feeds: Signature keys or tensor names. A TF1 model can be fed at any tensor. By default, all the inputs.
+        fetches: Signature keys or tensor names. A TF1 model gives any tensor. By default, the signature's outputs.
+        signature: The signature's key. By default `serving_default`, the only one, or the one that has the names.
+        tags: Which graph to load, as `["serve", "gpu"]` or `"serve,gpu"`. Needed only if there are several.
+        name: What messages call the stage. By default, the folder's name.
+        autobind: Whether a single entry binds to a single feed whatever its name.
+        sha256: What the archive that holds the model must hash to.
+        cache_dir: Where downloads are kept.
+        timeout: Seconds that a download may go without data.
+
+    Raises:
+        SourceError: The model cannot be found or downloaded.
+        FormatError: It is damaged, or is not a SavedModel.
+        MismatchError: It lacks the signature or one of the names.
+    """
+    require("tensorflow", "from_saved_model")
+    require("files", "from_saved_model")
+    from tftypes import savedmodel
+
+    feeds, fetches = given_names(feeds, "feeds"), given_names(fetches, "fetches")
+    with located(source, SAVED_MODEL, sha256, cache_dir, timeout) as folder:
+        assert isinstance(folder.content, Path)
+        try:
+            described = savedmodel.read(folder.content, tags)
+        except FormatError as error:
+            raise FormatError(str(error).replace(str(folder.content), folder.label)) from None
+        signatures = {key: _tensor_names(described._definitions[key]) for key in described.signatures}
+        by_tensors = described.object_graph is None and (feeds, fetches) != (None, None)
+        key = _choose(signatures, signature, feeds, fetches, folder.label, needed=not (by_tensors and fetches))
+        tf = import_tensorflow("from_saved_model")
+        try:
+            loaded = tf.saved_model.load(str(described.path), tags=list(described.tags))
+        except load_failures(tf) as error:
+            raise FormatError(f"TensorFlow cannot load {folder.label}: {error}") from None
+        names = signatures.get(key, _TensorNames({}, {}))
+        if by_tensors:
+            part = pruned(loaded, feeds, list(names.outputs) if fetches is None else fetches, folder.label, *names)
+        else:
+            part = _signature_part(loaded.signatures[key], names, feeds, fetches, folder.label)
+        # The model may read its assets at any time, so what was unpacked stays until the stage is closed.
+        remove_unpacked = folder.scratch.pop_all().close
+    name = name or folder.name or "saved_model"
+    return ModelStage(name, *part, framework="tensorflow", autobind=autobind, model=loaded, on_close=remove_unpacked)
+
+
+def _tensor_names(definition: Any) -> _TensorNames:
+    from tftypes.savedmodel._structures import flat_inputs
+
+    # A sparse or ragged input is fed as its dense parts. Neither those nor such an output is one named tensor.
+    inputs = {key: definition.inputs[key].name if key in definition.inputs else key for key in flat_inputs(definition)}
+    return _TensorNames(inputs, {key: definition.outputs[key].name or key for key in sorted(definition.outputs)})
+
+
+def _choose(
+    signatures: Mapping[str, _TensorNames],
+    wanted: str | None,
+    feeds: Sequence[str] | None,
+    fetches: Sequence[str] | None,
+    label: str,
+    needed: bool,
+) -> str:
+    """The signature's key. It is empty if none is evident and none is needed."""
+    if wanted is not None:
+        if wanted not in signatures:
+            near = suggestion(wanted, signatures)
+            raise MismatchError(f"{label} has no signature {wanted!r}; it has {listed(signatures)}{near}")
+        return wanted
+    fitting = [key for key, names in signatures.items() if names.has(feeds, fetches)] or list(signatures)
+    if _DEFAULT_SIGNATURE in fitting or len(fitting) == 1:
+        return _DEFAULT_SIGNATURE if _DEFAULT_SIGNATURE in fitting else fitting[0]
+    if not needed:
+        return ""
+    if not signatures:
+        raise MismatchError(f"{label} has no signature: save it with one, or for a TF1 model list the fetches")
+    raise MismatchError(f"{label} has the signatures {listed(signatures)}: choose one with signature=")
+
+
+def _signature_part(
+    function: Any, names: _TensorNames, feeds: Sequence[str] | None, fetches: Sequence[str] | None, label: str
+) -> Part:
+    inputs, outputs = keys_for(feeds, names.inputs, "input", label), keys_for(fetches, names.outputs, "output", label)
+    parameters = function.structured_input_signature[1]
+    inputs = {name: key if key in parameters else keyword_for(key) for name, key in inputs.items()}
+    input_keys, output_keys = list(inputs.values()), list(outputs.values())
+
+    def run(*tensors: Any) -> tuple[Any, ...]:
+        results = function(**dict(zip(input_keys, tensors, strict=True)))
+        return tuple([results[key] for key in output_keys])
+
+    def specs(keys: Mapping[str, str], natives: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: spec_of(natives[key]) for name, key in keys.items()}
+
+    return Part(specs(inputs, parameters), specs(outputs, function.structured_outputs), run)
