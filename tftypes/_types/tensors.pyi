@@ -22,7 +22,7 @@ class TensorLike(Convertible[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
     """
 
 @runtime_checkable
-class Tensor(Operand[DType_co, Shape_co], TensorLike[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
+class Tensor(TensorLike[DType_co, Shape_co], Operand[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
     """A dense array of any framework: `Tensor[Float32, Shape[B, K]]`. An argument that is left out means any.
 
     Every operator and method is allowed, and its result is of unknown type. For code that belongs to one framework,
@@ -38,5 +38,5 @@ class Tensor(Operand[DType_co, Shape_co], TensorLike[DType_co, Shape_co], Protoc
         """The framework's own dtype object."""
 
 @runtime_checkable
-class Variable(Assignable[DType_co, Shape_co], Tensor[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
+class Variable(Tensor[DType_co, Shape_co], Assignable[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
     """A tensor whose value can be replaced with `assign`, such as a TensorFlow or Keras variable."""

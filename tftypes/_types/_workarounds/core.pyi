@@ -280,7 +280,10 @@ class _Operators(_Anywhere):
     def __ne__(self, other: Any, /) -> Any: ...
 
 class Operand(ArrayOf[DType_co, Shape_co], _Operators, Protocol[DType_co, Shape_co]):  # OFFERED
-    """An array with the methods and operators of whichever framework it comes from."""
+    """An array with the methods and operators of whichever framework it comes from.
+
+    List it after other bases: pyright stops comparing arguments once it meets the Any base.
+    """
 
 class _HasAssign(Protocol):
     @property
