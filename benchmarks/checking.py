@@ -59,7 +59,8 @@ def theirs(result: object, array: type, *shapes: str) -> Callable[..., object]:
 
 def overhead_row(label: str, rivals: dict[str, Any], arguments: tuple[object, ...], target: int) -> list[object]:
     names = {**rivals, "arguments": arguments}
-    best = best_seconds({name: f"{name}(*arguments)" for name in rivals}, number=300, rounds=60, names=names)
+    runs = {"bare": 500, "ours": 500, "theirs": 20}
+    best = best_seconds({name: f"{name}(*arguments)" for name in rivals}, runs, rounds=200, names=names)
     own, peer = best["ours"] - best["bare"], best["theirs"] - best["bare"]
     return [label, f"{own * 1e6:.2f} µs", f"{peer * 1e6:.0f} µs", f"{peer / own:.0f}x less", f"{target}x less"]
 

@@ -27,6 +27,5 @@ def test_a_public_module_defines_nothing_public_that_it_does_not_export(module):
 @pytest.mark.parametrize("module", surface.MODULES, ids=lambda module: module.__name__)
 def test_public_functions_and_classes_are_documented(module):
     values = {name: getattr(module, name) for name in module.__all__}
-    assert [
-        name for name, one in values.items() if (inspect.isfunction(one) or inspect.isclass(one)) and not one.__doc__
-    ] == []
+    definitions = {name: one for name, one in values.items() if inspect.isfunction(one) or inspect.isclass(one)}
+    assert [name for name, one in definitions.items() if not one.__doc__] == []
