@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -156,7 +157,8 @@ def locked(folder: Path, *, wait: bool = True) -> Iterator[bool]:
 
 
 def _scratch_stem(target: Path) -> str:
-    return f".{target.name[:_KEPT_NAME_LENGTH]}.writing-"
+    kept, rest = target.name[:_KEPT_NAME_LENGTH], target.name[_KEPT_NAME_LENGTH:]
+    return f".{kept}{zlib.crc32(os.fsencode(rest)) or ''}.writing-"
 
 
 def _remove_abandoned(target: Path) -> None:

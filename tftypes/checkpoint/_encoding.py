@@ -52,4 +52,5 @@ def slice_key(name: str, extents: Iterable[tuple[int, int]]) -> bytes:
 def _ordered(number: int) -> bytes:
     """A signed number, in bytes that sort as the numbers do."""
     size = (~number if number < 0 else number).bit_length() // 7 + 1
-    return (number % 256**size ^ (2**size - 1) << 7 * size).to_bytes(size)
+    complement, marker = number & (1 << 8 * size) - 1, (1 << size) - 1 << 7 * size
+    return (complement ^ marker).to_bytes(size)

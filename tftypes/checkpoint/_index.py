@@ -93,7 +93,12 @@ class Index:
                 raise FormatError("its entry has two shapes")
             if not entry.slices:
                 return outline, [self._piece(name, outline, whole(outline.shape), None, entry)]
-            return outline, [self._slice(name, outline, listed) for listed in entry.slices]
+            pieces: dict[Extents | None, Piece] = {}
+            for listed in entry.slices:
+                piece = self._slice(name, outline, listed)
+                if pieces.setdefault(piece.extents, piece) is not piece:
+                    raise FormatError(f"its slices overlap at {box_text(piece.box)}, which is listed twice")
+            return outline, list(pieces.values())
         except (*_NOT_A_MESSAGE, FormatError) as error:
             raise self.damage(name, error) from None
 

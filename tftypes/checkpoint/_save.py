@@ -1,5 +1,6 @@
 """`save`: a whole checkpoint, from one process."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -7,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tftypes._files import StrPath, refuse_existing, scratch_folder
-from tftypes._frameworks import is_tensor
+from tftypes._frameworks import framework_of, is_tensor
+from tftypes._frameworks.base import loaded
 from tftypes._types.errors import ConversionError
 from tftypes.checkpoint._arrays import Array, drain, view
 from tftypes.checkpoint._commit import commit
@@ -110,9 +112,21 @@ def _write_batch(batch: list[tuple[Held, list[Piece]]]) -> list[Piece]:
 def _as_array(name: str, value: Any) -> Array:
     if isinstance(value, bytes | str):
         return np.array(value, dtype=object)
-    if hasattr(value, "detach"):  # Saving a parameter is no part of any gradient.
-        value = value.detach()
+    if isinstance(value, loaded("numpy.ma", "MaskedArray")) and np.ma.is_masked(value):
+        raise ConversionError(f"tensor {name!r} has masked elements, and a checkpoint keeps no mask; fill them first")
     try:
-        return np.asarray(convert_to_tensor(value))
+        return np.asarray(convert_to_tensor(_plain(value)))
     except ConversionError as error:
         raise ConversionError(f"tensor {name!r}: {error}") from None
+
+
+def _plain(value: Any) -> Any:
+    """A tensor apart from its gradient, and a DTensor gathered from its devices."""
+    framework = framework_of(type(value)).name
+    if framework == "torch":
+        return value.detach()
+    if framework == "tensorflow" and "device:CUSTOM" in getattr(value, "device", ""):
+        dtensor = sys.modules["tensorflow"].experimental.dtensor
+        layout = dtensor.fetch_layout(value)
+        return dtensor.relayout(value, dtensor.Layout.replicated(layout.mesh, layout.rank))
+    return value

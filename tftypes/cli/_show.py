@@ -1,8 +1,10 @@
 """`tftypes show`: what a checkpoint or a model holds."""
 
 import argparse
+import os
 from typing import Any
 
+from tftypes._types.errors import Error
 from tftypes.cli._output import counted, format_bytes, print_json, print_line, print_table
 from tftypes.cli._targets import add_target, is_model
 
@@ -11,18 +13,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_target(parser)
     parser.add_argument("--variables", action="store_true", help="for a SavedModel, list its checkpoint instead")
     parser.add_argument("--slices", action="store_true", help="list each stored slice of a checkpoint's tensors")
+    parser.add_argument("--dot", action="store_true", help="for a model, print a picture of it for Graphviz")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    path, has_model = arguments.path, is_model(arguments)
+    wants_model = has_model and not (arguments.variables or arguments.slices)
+    if arguments.dot and (arguments.json or not wants_model):
+        raise Error("--dot draws a model, and goes with neither a checkpoint nor --json")
     # Each kind of file loads only its own reader, since starting up is most of this command's time.
-    if is_model(arguments) and not (arguments.variables or arguments.slices):
+    if wants_model:
         from tftypes.cli import _model_reports
 
-        _model_reports.show(arguments.path, tags=arguments.tags, as_json=arguments.json)
-    elif arguments.json:
-        print_json(_checkpoint_report(arguments.path))
+        _model_reports.show(path, tags=arguments.tags, as_json=arguments.json, as_dot=arguments.dot)
+        return 0
+    if has_model and os.path.isdir(path):
+        from tftypes.savedmodel._formats import locate
+
+        path = str(locate(path).parent)
+    if arguments.json:
+        print_json(_checkpoint_report(path))
     else:
-        _print_checkpoint(_checkpoint_report(arguments.path), arguments.slices)
+        _print_checkpoint(_checkpoint_report(path), arguments.slices)
     return 0
 
 

@@ -6,6 +6,8 @@ import os
 from tftypes._types.errors import Error
 
 _MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+# The model reader says what to do with the formats that it does not read.
+_MODEL_SUFFIXES = (".pb", ".pbtxt", ".keras", ".h5", ".hdf5", ".tflite", ".onnx")
 
 
 def add_target(parser: argparse.ArgumentParser) -> None:
@@ -20,12 +22,24 @@ def is_model(arguments: argparse.Namespace) -> bool:
     """Whether the path is a SavedModel or a frozen graph. Anything else is taken for a checkpoint."""
     path: str = arguments.path
     if os.path.isdir(path):
-        found = any(os.path.isfile(os.path.join(path, name)) for name in _MODEL_FILES)
+        found = _holds_model(path) or _holds_versions(path)
     else:
-        found = path.lower().endswith((".pb", ".pbtxt")) and not os.path.exists(f"{path}.index")
+        found = path.lower().endswith(_MODEL_SUFFIXES) and not os.path.exists(f"{path}.index")
     if arguments.tags is not None and not found:
         raise Error(f"--tags chooses a graph of a SavedModel, which {path} is not")
     return found
+
+
+def _holds_model(folder: str) -> bool:
+    return any(os.path.isfile(os.path.join(folder, name)) for name in _MODEL_FILES)
+
+
+def _holds_versions(folder: str) -> bool:
+    """Whether it has numbered models, as TensorFlow Serving keeps them, and no checkpoint of its own."""
+    names = os.listdir(folder)
+    if any(name.endswith(".index") for name in names):
+        return False
+    return any(name.isdigit() and _holds_model(os.path.join(folder, name)) for name in names)
 
 
 def _tags(text: str) -> list[str]:

@@ -1,0 +1,63 @@
+import os
+
+import pytest
+
+from tftypes import Error, _files
+from tftypes._files import atomic_file, atomic_folder, scratch_folder, write_file
+
+
+def test_a_file_is_replaced_only_on_request_and_keeps_its_mode_and_links(tmp_path):
+    path, link = tmp_path / "new" / ("n" * 255), tmp_path / "link"
+    write_file(path, b"old")
+    path.chmod(0o600)
+    link.symlink_to(path)
+    with pytest.raises(FileExistsError):
+        write_file(path, b"new")
+    write_file(link, b"new", overwrite=True)
+    assert (path.read_bytes(), path.stat().st_mode & 0o777, list(path.parent.iterdir())) == (b"new", 0o600, [path])
+
+
+def test_a_failed_write_changes_nothing(tmp_path):
+    write_file(tmp_path / "model/file", b"old")
+    with pytest.raises(ZeroDivisionError), atomic_file(tmp_path / "model/file", overwrite=True) as file:
+        file.write(bytes(1 // 0))
+    with pytest.raises(ZeroDivisionError), atomic_folder(tmp_path / "model", overwrite=True) as folder:
+        (folder / "file").write_bytes(bytes(1 // 0))
+    assert [path.name for path in tmp_path.rglob("*")] == ["model", "file"]
+    assert (tmp_path / "model/file").read_bytes() == b"old"
+
+
+def test_a_writer_that_got_there_first_is_not_overwritten(tmp_path):
+    with pytest.raises(FileExistsError), atomic_file(tmp_path / "file"):
+        write_file(tmp_path / "file", b"first")
+    assert (tmp_path / "file").read_bytes() == b"first"
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_a_folder_is_replaced_whole(tmp_path, monkeypatch, can_exchange):
+    if not can_exchange:
+        monkeypatch.setattr(_files, "_exchange", lambda *folders: False)
+    (tmp_path / "model").mkdir()
+    for name, overwrite in [("old", False), ("new", True)]:
+        with atomic_folder(tmp_path / "model", overwrite=overwrite) as folder:
+            (folder / name).touch()
+    with pytest.raises(FileExistsError), atomic_folder(tmp_path / "model"):
+        pass
+    assert [path.name for path in tmp_path.rglob("*")] == ["model", "new"]
+
+
+def test_what_is_not_a_plain_file_is_never_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(Error, match="not a regular file"):
+        write_file(tmp_path / "pipe", b"", overwrite=True)
+    with pytest.raises(Error, match="not a folder"), atomic_folder(tmp_path / "pipe", overwrite=True):
+        pass
+
+
+def test_a_dead_writers_scratch_is_removed_and_a_live_ones_is_not(tmp_path):
+    with scratch_folder(tmp_path / "file") as live:
+        dead = tmp_path / f".file.writing-{'0' * 16}"
+        for folder in (live, dead):
+            (folder / "work").mkdir(parents=True)
+        write_file(tmp_path / "file", b"")
+        assert (live.exists(), dead.exists()) == (True, False)
