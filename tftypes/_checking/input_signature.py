@@ -37,10 +37,11 @@ def signature_forms(
     Raises:
         AnnotationError: It contradicts the annotations, or does not match the parameters.
     """
-    specs = merged_specs(function, parsed, input_signature)
+    merged_specs(function, parsed, input_signature)
+    # Checking both apart is checking their merge, and a message then quotes only what was written.
     found = {}
-    for parameter in parsed.parameters:
-        form = form_from_spec(specs.get(parameter.name), converts=_converts(function, parameter))
+    for parameter, spec in _pair_up(function.name, parsed, input_signature):
+        form = form_from_spec(spec, converts=_converts(function, parameter))
         if form is not None and parameter.kind is _Kinds.VAR_POSITIONAL:
             form.text = f"*{form.text}"  # It describes all the values together.
         if form is not None:

@@ -41,7 +41,7 @@ def _implies_one(axis: Axis, constraint: Axis) -> bool:
     sizes = possible_sizes(axis)
     if _is_only_sizes(constraint):
         return sizes is not None and sizes <= (possible_sizes(constraint) or frozenset())
-    return isinstance(constraint, Broadcastable) and (sizes == {1} or implies(axis, constraint.axis))
+    return isinstance(constraint, Broadcastable) and (sizes == frozenset({1}) or implies(axis, constraint.axis))
 
 
 def all_of(axes: Iterable[Axis]) -> Axis:

@@ -17,7 +17,9 @@ from tftypes._types.machinery import role_of
 
 _RULES = {name: DTypeRule(frozenset({name})) for name in BY_NAME}
 # By identity: these objects live for ever, and hashing a dtype would take longer than all the rest of making a spec.
-PLAIN_DTYPES = {id(one): (BY_NAME[name], _RULES[name]) for name in _RULES for one in (BY_NAME[name], CLASSES[name])}
+PLAIN_DTYPES: dict[int, tuple[Any, DTypeRule]] = {
+    id(one): (BY_NAME[name], _RULES[name]) for name in _RULES for one in (BY_NAME[name], CLASSES[name])
+}
 
 
 def read_dtype(dtype: Any) -> tuple[Any, DTypeRule]:

@@ -71,7 +71,7 @@ def spec_from_form(form: forms.Form | None, enclosing: tuple[forms.Form, ...] = 
     form = _one_tensor(form) or form if isinstance(form, forms.UnionForm) else form
     if isinstance(form, forms.TensorForm):
         shape = shape_from_terms(form.shape)
-        is_variable = issubclass(form.kind, Variable) or "assign" in getattr(form.kind, "_tftypes_members", ())
+        is_variable = Variable in form.kind.__mro__ or "assign" in getattr(form.kind, "_tftypes_members", ())
         return VariableSpec(shape, form.dtype, None) if is_variable else TensorSpec(shape, form.dtype)
     if isinstance(form, forms.OptionalForm):
         return OptionalSpec(spec_from_form(form.item, enclosing))
@@ -116,7 +116,7 @@ def form_from_spec(spec: Any, kind: type = Tensor, converts: bool = False) -> fo
         return forms.ClassForm(repr(spec), (_Fitting("Fitting", (), {"spec": spec}),))
     children = [(key, form_from_spec(child, kind, converts)) for key, _, child in branches(spec) or ()]
     if isinstance(spec, Sequence) and not is_record(type(spec)):
-        return forms.TupleForm(text, [form for _, form in children])
+        return forms.TupleForm(text, [form for _, form in children], container=(list, tuple))
     fields = [forms.Field(key, form, required=True) for key, form in children if form is not None]
     return forms.RecordForm(text, type(spec), isinstance(spec, Mapping), fields)
 

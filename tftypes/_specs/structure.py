@@ -83,7 +83,7 @@ def _aligned(node: Any, steps: list[tuple[Any, bool]], twin: Any, place: str) ->
     return children
 
 
-def _sort(node: Any) -> Hashable:
+def _sort(node: Any) -> object:
     """What two containers must share to have one structure. As in TensorFlow, named tuples go by their names."""
     if isinstance(node, tuple) and hasattr(node, "_fields"):
         return type(node).__name__

@@ -27,6 +27,8 @@ class ArraySpec(TypeSpec):
     """What the specs that have a dtype and a shape share."""
 
     __slots__ = ("_dtype", "_rule", "_terms")
+    _dtype: Any
+    _rule: DTypeRule
 
     def __init__(self, shape: ShapeLike = None, dtype: SpecDType = Float32) -> None:
         self._terms = terms_of(shape)
@@ -155,7 +157,7 @@ class VariableSpec(ArraySpec):
         specs: list[Any] = [self, *others]
         if all(isinstance(one, VariableSpec) for one in specs) and any(one.trainable is None for one in specs):
             specs = [one._replace(trainable=None) for one in specs]
-        return TypeSpec.most_specific_common_supertype(specs[0], specs[1:])  # type: ignore[no-any-return]
+        return TypeSpec.most_specific_common_supertype(specs[0], specs[1:])
 
     def _options(self) -> dict[str, Any]:
         return {"trainable": self._trainable}

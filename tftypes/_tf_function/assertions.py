@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import tensorflow as tf
-from tensorflow.python.ops import control_flow_util
+from tensorflow.python.ops import control_flow_util  # type: ignore[attr-defined]
 
 from tftypes._checking.clash import Path
 from tftypes._checking.sizes import Known

@@ -3,12 +3,15 @@
 import functools
 import inspect
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.eager.polymorphic_function.polymorphic_function import Function
+from tensorflow.python.eager.polymorphic_function import (  # type: ignore[import-not-found]
+    function_context,
+    polymorphic_function,
+)
 
 from tftypes._checking import checks_are_on
 from tftypes._checking.call import RESULT, Call
@@ -20,7 +23,7 @@ from tftypes._checking.wrapper import call_of, is_wrapper
 from tftypes._specs.forms import Form
 from tftypes._specs.functions import FunctionForms
 from tftypes._specs.spec_forms import form_from_spec, spec_from_form
-from tftypes._tf_function.arguments import Converter, single_spec, widen
+from tftypes._tf_function.arguments import Converter, single_spec, trace_key, widen
 from tftypes._tf_function.assertions import Assertions
 from tftypes._tf_function.autograph import convertible
 from tftypes._tf_function.walk import Visit, replace_leaves
@@ -37,7 +40,7 @@ def make_function(target: Any, input_signature: Sequence[Any] | None, options: d
     """What `tftypes.tensorflow.function` gives."""
     if isinstance(target, staticmethod):
         return staticmethod(make_function(target.__func__, input_signature, options))
-    if isinstance(target, type | Function) or not callable(target):
+    if isinstance(target, type | functools.partial | polymorphic_function.Function) or not callable(target):
         raise AnnotationError(f"function needs a Python function, not an object of type {type(target).__name__}")
     if is_wrapper(target):
         input_signature = call_of(target).input_signature if input_signature is None else input_signature
@@ -56,9 +59,16 @@ def make_function(target: Any, input_signature: Sequence[Any] | None, options: d
         assertions, bound = typing.assert_arguments(args, kwargs)
         return typing.assert_result(assertions, body(*bound.args, **bound.kwargs))
 
-    function = tf.function(traced, input_signature=typing.input_signature(), **options)
-    function.__class__ = TypedFunction
-    function._typing = typing
+    def build(specs: list[Any] | None) -> Any:
+        function = tf.function(traced, input_signature=specs, **options)
+        function.__class__ = TypedFunction
+        function._typing = typing
+        return function
+
+    function = build(typing.input_signature())
+    if function._has_signature and "self" in typing.signature.parameters:
+        # TensorFlow puts a signature's first spec in the place of an explicit `self`, as in `Base.method(self, x)`.
+        function._unbound = build(None)
     return function
 
 
@@ -112,7 +122,7 @@ class Typing:
 
     def convert(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments with TensorFlow's tensors where the annotations ask for tensors."""
-        converter = Converter()
+        converter = Converter(self.call.name)
         self.replace(converter.note_dtype, arguments)
         return self.replace(converter.convert, arguments)
 
@@ -149,12 +159,13 @@ def _after_assertions(form: Form, value: Any, *_: Any) -> Any:
     return tf.identity(value) if tf.is_symbolic_tensor(value) else value
 
 
-class TypedFunction(Function):  # type: ignore[misc]
+class TypedFunction(polymorphic_function.Function):  # type: ignore[misc]
     """TensorFlow's own class, but a call first makes sure of the widest trace that the annotations allow."""
 
     autograph_info__ = None  # AutoGraph calls this object as it is, like any other tf.function.
     _typing: Typing
     _instance: Callable[[], Any] | None = None
+    _unbound: "TypedFunction | None" = None
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         bound = super().__get__(instance, owner)
@@ -163,19 +174,36 @@ class TypedFunction(Function):  # type: ignore[misc]
         return bound
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._unbound is not None:
+            return self._unbound(*args, **kwargs)
         bound = self._bind(self._typing.signature.bind, args, kwargs)
         bound.apply_defaults()
         arguments = self._typing.convert(bound.arguments)
         if self._typing.checks:
             self._typing.call.fast_enter(*arguments.values())
         if not self._has_signature and not tf.config.functions_run_eagerly():
-            self._pass_on(super().get_concrete_function, self._typing.replace(widen, arguments))
+            self._trace_widely(self._typing.replace(widen, arguments))
         return self._pass_on(super().__call__, arguments)
+
+    def _trace_widely(self, arguments: dict[str, Any]) -> None:
+        """Make sure of a trace for these specs. TensorFlow's dispatch then finds it for the real arguments."""
+        key = trace_key(list(arguments.values())[self._instance is not None :]) if tf.executing_eagerly() else None
+        key = None if key is None else (function_context.make_function_context(), key)
+        if key not in self._traced:
+            self._pass_on(super().get_concrete_function, arguments)
+        if key is not None:
+            self._traced.add(key)
+
+    @cached_property
+    def _traced(self) -> set[Hashable]:
+        return set()
 
     @hidden_from_autograph
     def get_concrete_function(self, *args: Any, **kwargs: Any) -> Any:
         """As TensorFlow's, but an argument can be left out where its annotation allows just one spec."""
         typing = self._typing
+        if self._unbound is not None:
+            return self._unbound.get_concrete_function(*args, **kwargs)
         if self._has_signature:
             return super().get_concrete_function(*args, **kwargs)
         bound = self._bind(typing.signature.bind_partial, args, kwargs)
@@ -207,5 +235,5 @@ class TypedFunction(Function):  # type: ignore[misc]
             raise TypeError(f"{self._typing.call.name}(): {error}") from None
 
     def _pass_on(self, method: Callable[..., Any], arguments: dict[str, Any]) -> Any:
-        bound = inspect.BoundArguments(self._typing.signature, arguments)  # type: ignore[arg-type]
+        bound = inspect.BoundArguments(self._typing.signature, arguments)
         return method(*bound.args[self._instance is not None :], **bound.kwargs)

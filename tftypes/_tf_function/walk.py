@@ -24,11 +24,11 @@ def replace_leaves(
     *,
     guess: bool = True,
 ) -> Any:
-    """The value with `visit` applied to each tensor and size. Without `guess`, an undecided union is skipped."""
+    """The value with `visit` applied to each tensor, size and optional. `guess` enters undecided unions too."""
     scope = scope or {}
     if form is None or value is None:
         return value
-    if isinstance(form, forms.TensorForm | forms.SizeForm):
+    if isinstance(form, forms.TensorForm | forms.SizeForm | forms.OptionalForm):
         return visit(form, value, path, scope)
     if isinstance(form, forms.UnionForm):
         return replace_leaves(visit, _option(form, value, path, guess), value, path, scope, guess=guess)
