@@ -38,7 +38,7 @@ def stage_rows() -> list[list[str]]:
         feeds = {name: np.ones((4, 4), np.float32) for name in names}
         scope = {"checked": checked(function), "stage": stage, "chain": Pipeline(*[stage] * CHAIN), "feeds": feeds}
         rivals = {"checked": f"checked({', '.join(names)})", "alone": "stage(feeds)", "chain": "chain(feeds)"}
-        best = best_seconds(rivals, 500, 60, scope | feeds)
+        best = best_seconds(rivals, 20, 1500, scope | feeds)
         times = [best["alone"], best["chain"] / CHAIN]
         figures = [f"{time * 1e6:.2f} µs ({time / best['checked']:.1f}x)" for time in times]
         rows.append([label, f"{best['checked'] * 1e6:.2f} µs", *figures])
@@ -66,7 +66,7 @@ def tensorflow_rows(folder: Path) -> list[list[str]]:
             "pipeline": lambda: pipeline({"x": x}),
             "fused": lambda: fused({"x": x}),
         }
-        best = best_seconds(rivals, 5, 400)
+        best = best_seconds(rivals, 1, 3000)
     return [[name, f"{time * 1e6:.0f} µs", f"{time / best['chained by hand']:.2f}"] for name, time in best.items()]
 
 

@@ -247,6 +247,33 @@ def test_a_fused_chain_gives_the_same_and_saves_as_one_model(tf, tf2, tmp_path):
     )
 
 
+def test_a_tf1_model_with_state_a_table_and_a_sparse_input(tf, tmp_path):
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        step, word, sparse = v1.placeholder("float32", []), v1.placeholder("string", []), v1.sparse_placeholder("int32")
+        count = v1.Variable(0.0, name="count", use_resource=False)
+        table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [7]), -1)
+        sides = {
+            "add": ({"step": step}, {"count": tf.identity(v1.assign_add(count, step))}),
+            "find": ({"word": word}, {"number": table.lookup(word)}),
+            "total": ({"s": sparse}, {"total": tf.reduce_sum(sparse.values)}),
+        }
+        session.run(count.initializer)
+        builder = v1.saved_model.Builder(str(tmp_path / "tf1"))
+        signatures = {key: v1.saved_model.predict_signature_def(*pair) for key, pair in sides.items()}
+        builder.add_meta_graph_and_variables(session, ["serve"], signatures, main_op=v1.tables_initializer())
+        builder.save()
+    with pytest.raises(MismatchError, match="choose one"):
+        from_saved_model(tmp_path / "tf1")
+    add, find, total = (from_saved_model(tmp_path / "tf1", signature=key) for key in sides)
+    assert [float(add({"step": 2})["count"]) for _ in range(2)] == [2, 4]
+    assert int(total({"s_indices": [[0], [1]], "s_values": [3, 4], "s_dense_shape": [2]})["total"]) == 7
+    with pytest.raises(Error, match="reference variables 'count'"):
+        fuse(add).save(tmp_path / "add")
+    fuse(find).save(tmp_path / "find")
+    assert int(from_saved_model(tmp_path / "find")({"word": "a"})["number"]) == 7
+
+
 def test_fusing_keeps_odd_names_and_leaves_defaults_alone(tf, tmp_path):
     def scale(x: Tensor[Floating, Shape[B]], by=2.0) -> Tensor[Floating, Shape[B]]:
         return x * by

@@ -16,7 +16,7 @@ from tftypes.pipeline._contract import tensor_options
 from tftypes.pipeline._flow import Flow
 from tftypes.pipeline._names import NamedTensors, canonical, checked_names, find, listed
 from tftypes.pipeline._stage import Memories, StageLike
-from tftypes.runners._graphs import import_tensorflow, specs_of
+from tftypes.runners._graphs import REFERENCE_VARIABLES, import_tensorflow, specs_of
 from tftypes.runners._model_stage import ModelStage
 
 
@@ -66,6 +66,12 @@ class FusedRunner(ModelStage):
             refuse_existing(target, overwrite)
             if not any(target.glob("saved_model.pb*")):
                 raise Error(f"{target} is not a SavedModel, so it is not overwritten")
+        library = root.serve.get_concrete_function().graph.as_graph_def().library
+        unsaved = [name for function in library.function for name in _reference_variables(function)]
+        if unsaved:
+            raise Error(
+                f"cannot save {self._title}: TensorFlow would lose the TF1 reference variables {listed(unsaved)}"
+            )
         with atomic_folder(target, overwrite=overwrite) as folder:
             import_tensorflow("fuse").saved_model.save(root, str(folder), signatures=root.serve.get_concrete_function())
 
@@ -165,3 +171,15 @@ def _traceable(tf: Any, pipeline: Pipeline, inputs: Mapping[str, TensorSpec]) ->
 def _merged(declared: Any, traced: TensorSpec) -> Any:
     """Annotations know the axes' names, and the trace may know more sizes."""
     return declared.merge_with(traced) if isinstance(declared, TensorSpec) else traced
+
+
+def _reference_variables(function: Any) -> list[str]:
+    """The TF1 reference variables that a FunctionDef's results depend on. Pruning leaves unused ones behind."""
+    unreached = {node.name: node for node in function.node_def}
+    tensors, found = [*function.ret.values(), *function.control_ret.values()], []
+    while tensors:
+        node = unreached.pop(tensors.pop().removeprefix("^").partition(":")[0], None)
+        if node is not None:
+            tensors += node.input
+            found += [node.name] if node.op in REFERENCE_VARIABLES else []
+    return found

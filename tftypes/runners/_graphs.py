@@ -15,6 +15,8 @@ from tftypes.runners._download import DEFAULT_TIMEOUT
 from tftypes.runners._model_stage import ModelStage, Names, given_names
 from tftypes.runners._sources import GRAPH_DEF, Source, located
 
+REFERENCE_VARIABLES = ("Variable", "VariableV2")
+
 _PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 
 
@@ -106,12 +108,15 @@ def pruned(
     if len(fed) < len(inputs):
         raise MismatchError(f"two of the feeds {listed(inputs)} are one tensor of {label}")
     keys = {tensor: key for key, tensor in input_keys.items()}
-    unfed = {keys.get(one.name, canonical(one.name)): one for one in _placeholders(graph, list(outputs.values()), fed)}
+    stops = fed | {tensor.name for tensor in graph.internal_captures}  # A variable's handle is a placeholder too.
+    needed = _needed(graph, list(outputs.values()), stops)
+    placeholders = [operation.outputs[0] for operation in needed if operation.type in _PLACEHOLDERS]
+    unfed = {keys.get(one.name, canonical(one.name)): one for one in placeholders if one.name not in stops}
     if unfed and feeds is not None:
         raise MismatchError(f"to give {listed(fetches)}, {label} also needs {listed(unfed)} among the feeds")
     inputs |= unfed
-    function = whole.prune(list(inputs.values()), list(outputs.values()))
-    return Part(specs_of(inputs), specs_of(outputs), lambda *tensors: tuple(function(*tensors)))
+    function = _runner(whole, list(inputs.values()), list(outputs.values()), _plain_reads(needed))
+    return Part(specs_of(inputs), specs_of(outputs), function)
 
 
 def specs_of(tensors: Mapping[str, Any]) -> dict[str, TensorSpec]:
@@ -130,9 +135,8 @@ def _tensor(graph: Any, name: str, keys: Mapping[str, str], label: str) -> Any:
         raise MismatchError(f"{label} has no tensor {name!r}{suggestion(name, [*keys, *names])}") from None
 
 
-def _placeholders(graph: Any, fetched: list[Any], fed: set[str]) -> list[Any]:
-    """The placeholders that the fetched tensors depend on, in the graph's order, but not through a fed tensor."""
-    stops = fed | {tensor.name for tensor in graph.internal_captures}  # A variable's handle is a placeholder too.
+def _needed(graph: Any, fetched: list[Any], stops: set[str]) -> list[Any]:
+    """The operations that the fetched tensors depend on, in the graph's order, but not through the named tensors."""
     stack = [tensor.op for tensor in fetched if tensor.name not in stops]
     reached = set(stack)
     while stack:
@@ -141,5 +145,29 @@ def _placeholders(graph: Any, fetched: list[Any], fed: set[str]) -> list[Any]:
         fresh = {*inputs, *operation.control_inputs} - reached
         reached |= fresh
         stack += fresh
-    found = [one.outputs[0] for one in graph.get_operations() if one in reached and one.type in _PLACEHOLDERS]
-    return [tensor for tensor in found if tensor.name not in stops]
+    return [operation for operation in graph.get_operations() if operation in reached]
+
+
+def _plain_reads(operations: list[Any]) -> list[Any]:
+    """The tensors that read a TF1 reference variable, if these operations do nothing else with it."""
+    needed, reads = set(operations), []
+    for variable in (one for one in operations if one.type in REFERENCE_VARIABLES):
+        users = [one for one in variable.outputs[0].consumers() if one in needed]
+        if all(one.type == "Identity" for one in users):
+            reads += [one.outputs[0] for one in users]
+    return reads
+
+
+def _runner(whole: Any, inputs: list[Any], outputs: list[Any], reads: list[Any]) -> Callable[..., tuple[Any, ...]]:
+    function = whole.prune(inputs, outputs)
+    tf = importlib.import_module("tensorflow")
+
+    def run(*tensors: Any) -> tuple[Any, ...]:
+        if not (reads and tf.inside_function()):
+            return tuple(function(*tensors))
+        # TensorFlow would save the trace without its reference variables' values, so they go in as constants.
+        with tf.init_scope():
+            values, with_values = whole.prune([], reads)(), whole.prune([*inputs, *reads], outputs)
+        return tuple(with_values(*tensors, *values))
+
+    return run

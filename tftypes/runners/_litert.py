@@ -44,6 +44,11 @@ class LiteModel:
 
     def run(self, feeds: Mapping[str, Any]) -> dict[str, Any]:
         """Every output, for a numpy array under each key of `inputs`. The arrays are not checked."""
+        # LiteRT would read the other byte order as if it were this machine's.
+        feeds = {
+            key: array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+            for key, array in feeds.items()
+        }
         with self._lock:
             return self._runner(**feeds) if self._runner else self._run_main_graph(feeds)
 

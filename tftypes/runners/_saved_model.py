@@ -25,6 +25,11 @@ class _TensorNames(NamedTuple):
     inputs: dict[str, str]
     outputs: dict[str, str]
 
+    @property
+    def is_dense(self) -> bool:
+        """Whether each key stands for one tensor. One that does not stands for itself."""
+        return all(tensor != key or ":" in key for side in self for key, tensor in side.items())
+
     def has(self, feeds: Sequence[str] | None, fetches: Sequence[str] | None) -> bool:
         sides = ((feeds, self.inputs), (fetches, self.outputs))
         return all(key_for(name, keys) is not None for names, keys in sides for name in names or ())
@@ -76,15 +81,18 @@ def from_saved_model(
         except FormatError as error:
             raise FormatError(str(error).replace(str(folder.content), folder.label)) from None
         signatures = {key: _tensor_names(described._definitions[key]) for key in described.signatures}
-        by_tensors = described.object_graph is None and (feeds, fetches) != (None, None)
-        key = _choose(signatures, signature, feeds, fetches, folder.label, needed=not (by_tensors and fetches))
+        is_tf1 = described.object_graph is None
+        key = _choose(signatures, signature, feeds, fetches, folder.label, needed=not (is_tf1 and fetches))
         tf = import_tensorflow("from_saved_model")
         try:
             loaded = tf.saved_model.load(str(described.path), tags=list(described.tags))
         except load_failures(tf) as error:
             raise FormatError(f"TensorFlow cannot load {folder.label}: {error}") from None
         names = signatures.get(key, _TensorNames({}, {}))
-        if by_tensors:
+        # A TF1 signature is a part of the graph like any other, unless it has sparse or ragged tensors.
+        if is_tf1 and (names.is_dense or not names.has(feeds, fetches)):
+            if feeds is None and fetches is None:
+                feeds = list(names.inputs)
             part = pruned(loaded, feeds, list(names.outputs) if fetches is None else fetches, folder.label, *names)
         else:
             part = _signature_part(loaded.signatures[key], names, feeds, fetches, folder.label)
