@@ -40,19 +40,19 @@ class TypeSpec(Leaf):
         """Whether the other is a spec of this class, and this one says all that it does."""
         return isinstance(other, TypeSpec) and self._combine(_require_subtype, [other]) is not None
 
-    def merge_with(self, other: object) -> "TypeSpec":
+    def merge_with(self, other: object) -> Self:
         """The spec that says all that both do. A value or an annotation stands for its spec.
 
         Raises:
             MismatchError: The two are not compatible.
         """
         spec = as_spec(other)
-        merged = self._merge(spec) if isinstance(spec, TypeSpec) else None
+        merged: Any = self._merge(spec) if isinstance(spec, TypeSpec) else None
         if merged is None and isinstance(spec, TypeSpec):
             merged = spec._absorb(self)
         if merged is None:
             raise MismatchError(f"{self!r} is not compatible with {spec!r}")
-        return merged
+        return merged  # type: ignore[no-any-return]
 
     def most_specific_common_supertype(self, others: Iterable["TypeSpec"]) -> Self | None:
         """The spec that says only what this one and all the others do, or None if they are too unlike."""

@@ -1,6 +1,6 @@
 """Turning a call's arguments into TensorFlow's tensors, and those into the widest specs that the annotations allow."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -74,7 +74,7 @@ class Converter:
         return native.empty(to_tf(getattr(value, "element_spec", None) or spec_from_form(form.item)))
 
 
-def trace_key(arguments: Any) -> Hashable | None:
+def trace_key(arguments: Any) -> tuple[Any, ...] | None:
     """What tells apart the traces for widened arguments, or None if they hold more than specs and plain values."""
     leaves = flatten(arguments, is_leaf=lambda node: type(node) not in (dict, list, tuple))
     if not all(isinstance(leaf, _PLAIN_LEAVES) for _, leaf in leaves):
@@ -93,10 +93,14 @@ def _traced_sizes(terms: Terms, sizes: tuple[int | None, ...] | None) -> Any:
     """The sizes that the shape fixes for a tensor such as this one, or None for an unknown rank."""
     if terms == ANY_SHAPE:
         return None
+    if is_closed(terms):
+        return [fixed_size(axis) for axis in terms]
     if sizes is None:
-        return [fixed_size(axis) for axis in terms] if is_closed(terms) else None
+        return None
     ranked = [at_rank(option, len(sizes)) for option in options_of(terms)]
-    fitting = [axes for axes in ranked if axes is not None and merge_shapes(axes, sizes) is not None]
+    fitting = [axes for axes in ranked if axes is not None]
+    if len(fitting) > 1:
+        fitting = [axes for axes in fitting if merge_shapes(axes, sizes) is not None]
     return [fixed_size(axis) for axis in common_shape(fitting)] if fitting else list(sizes)
 
 

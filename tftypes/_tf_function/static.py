@@ -6,6 +6,7 @@ _P = ParamSpec("_P")
 _Rest = ParamSpec("_Rest")
 _R_co = TypeVar("_R_co", covariant=True)
 _R = TypeVar("_R")
+_Instance = TypeVar("_Instance")
 
 
 class TracedFunction(Protocol[_P, _R_co]):
@@ -17,8 +18,10 @@ class TracedFunction(Protocol[_P, _R_co]):
     def __get__(self, instance: None, owner: Any = None, /) -> Self: ...
     @overload
     def __get__(
-        self: "TracedFunction[Concatenate[Any, _Rest], _R]", instance: object, owner: Any = None, /
+        self: "TracedFunction[Concatenate[_Instance, _Rest], _R]", instance: _Instance, owner: Any = None, /
     ) -> "TracedFunction[_Rest, _R]": ...
+    @overload  # A static method.
+    def __get__(self, instance: object, owner: Any = None, /) -> Self: ...
 
     def get_concrete_function(self, *args: Any, **kwargs: Any) -> Any: ...
 

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +14,8 @@ from tensorflow.python.eager.polymorphic_function import (  # type: ignore[impor
 )
 
 from tftypes._checking import checks_are_on
-from tftypes._checking.call import RESULT, Call
-from tftypes._checking.clash import root
+from tftypes._checking.call import Call
+from tftypes._checking.clash import RESULT, root
 from tftypes._checking.decorator import decorate
 from tftypes._checking.input_signature import merged_specs
 from tftypes._checking.signature_of import whole_form
@@ -195,7 +195,7 @@ class TypedFunction(polymorphic_function.Function):  # type: ignore[misc]
             self._traced.add(key)
 
     @cached_property
-    def _traced(self) -> set[Hashable]:
+    def _traced(self) -> set[object]:
         return set()
 
     @hidden_from_autograph
