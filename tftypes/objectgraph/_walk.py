@@ -1,15 +1,17 @@
 """Finding the objects under a live root, by what they can do and not by their classes."""
 
-import inspect
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
-from types import MemberDescriptorType, ModuleType
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping
+from functools import lru_cache
+from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from typing import Any, cast
 
 from tftypes._frameworks import framework_of, is_tensor
 from tftypes._frameworks.base import loaded
+from tftypes._types.machinery import MAX_CACHED_CLASSES
 from tftypes._types.tensors import Variable
+from tftypes.objectgraph._functions import RestoredFunction
 from tftypes.objectgraph._modules import Optimizer
 
 _SCALARS = (type(None), bool, int, float, complex, str, bytes, bytearray, range)
@@ -26,11 +28,13 @@ def is_asset(value: object) -> bool:
 
 def is_leaf(value: object) -> bool:
     """Whether the walk does not look inside it."""
-    return is_tensor(value) or is_asset(value) or _is_function(value)
+    return is_tensor(value) or _is_leaf_class(cast("Hashable", type(value)))
 
 
-def _is_function(value: object) -> bool:
-    return inspect.isroutine(value) or any(hasattr(type(value), mark) for mark in ("get_concrete_function", "traces"))
+@lru_cache(MAX_CACHED_CLASSES)
+def _is_leaf_class(cls: type) -> bool:
+    is_function = issubclass(cls, FunctionType | MethodType | BuiltinFunctionType)
+    return is_function or hasattr(cls, "asset_path") or hasattr(cls, "get_concrete_function") or cls is RestoredFunction
 
 
 def _is_passed_over(value: object) -> bool:

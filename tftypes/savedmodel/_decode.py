@@ -73,9 +73,11 @@ def _limit_reuse(graph: Any) -> None:
 
 
 def _trace(name: str, proto: Any) -> ConcreteFunction:
+    args: tuple[Any, ...] = ()
+    kwargs: dict[str, Any] = {}
     match decode_structure(proto.canonicalized_input_signature):
         case None:  # A function that was made without tracing Python, such as one pruned from a TF1 graph.
-            args, kwargs = (), {}
+            pass
         case [list() | tuple() as positional, dict() as kwargs]:
             args = tuple(positional)
         case _:

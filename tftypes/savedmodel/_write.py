@@ -110,7 +110,10 @@ def write_objects(target: Path, root: object, layouts: Mapping[str, Any], overwr
     variables = {at: survey.objects[at] for at, node in enumerate(graph.nodes) if isinstance(node, VariableNode)}
     keys = {at: paths[at] + VALUE_SUFFIX for at in variables}
     tensors: dict[str, Any] = {keys[at]: _with_known_shape(variable) for at, variable in variables.items()}
-    tensors[GRAPH_KEY] = encode_checkpoint_graph(graph, keys)
+    try:
+        tensors[GRAPH_KEY] = encode_checkpoint_graph(graph, keys)
+    except UnicodeEncodeError as error:
+        raise WriteError(f"the name {error.object[:200]!r} has no form in UTF-8") from None
     if taken := tensors.keys() & graph.saver_tensors.keys():
         raise WriteError(f"a registered saver uses the key {min(taken)!r}, which is taken")
     tensors |= graph.saver_tensors

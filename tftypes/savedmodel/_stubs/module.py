@@ -36,8 +36,8 @@ FIRST_LINE = "# Written by `tftypes stubs`."
 _HEAD = f'''{FIRST_LINE} Run that again rather than edit this file.
 # Traces may overlap, and TensorFlow takes the first that fits, as checkers do. An overload for
 # `[Never, Never]` takes only tensors whose dtype and shape the checker does not know, which could run any trace.
-# mypy: disable-error-code="overload-overlap, overload-cannot-match, import-untyped"
-# pyright: reportOverlappingOverload=false
+# mypy: disable-error-code="overload-overlap, overload-cannot-match, override, import-untyped"
+# pyright: reportOverlappingOverload=false, reportIncompatibleMethodOverride=false
 """The types of a SavedModel. `load` gives TensorFlow's own object; the classes here only describe it."""
 
 from __future__ import annotations
