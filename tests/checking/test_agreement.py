@@ -1,7 +1,7 @@
 """The generated code and the general checker give the same verdict, in the same words, on every call."""
 
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
@@ -22,6 +22,7 @@ from tftypes import (
     Min,
     MismatchError,
     Mul,
+    Nest,
     Shape,
     Size,
     Sub,
@@ -41,6 +42,11 @@ class Two(Dimension):
 class Pair(Generic[N]):
     x: Tensor[Float32, Shape[N]]
     y: Tensor[Float32, Shape[N, M]]
+
+
+class Batch(TypedDict, Generic[N]):
+    x: Tensor[Float32, Shape[N]]
+    y: NotRequired[Tensor[Float32, Shape[N]]]
 
 
 D = TypeVar("D")
@@ -67,12 +73,18 @@ annotations = st.one_of(
     st.builds(lambda a, b: tuple[a, b | None], tensors, tensors),
     axes.map(lambda axis: Size[axis]),
     simple_axes.map(lambda axis: Pair[axis]),
+    simple_axes.map(lambda axis: Batch[axis]),
+    tensors.map(lambda tensor: dict[str, tensor]),
+    tensors.map(lambda tensor: Nest[tensor]),
 )
 
 
 def spoil(data, value):
     """The value with one small change."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, dict):
+        key = data.draw(st.sampled_from([*value]))
+        return {**value, key: spoil(data, value[key])}
+    if isinstance(value, list | tuple) and value:
         at = data.draw(st.integers(0, len(value) - 1))
         return type(value)([*value[:at], spoil(data, value[at]), *value[at + 1 :]])
     if isinstance(value, Pair):
@@ -126,7 +138,17 @@ def test_the_usual_signatures_do_not_reach_the_general_checker(monkeypatch):
     ) -> tuple[Tensor[D, Shape[*Lead, Add[N, Literal[1]]]], int]:
         return zeros(5, 4), 1
 
+    @checked
+    class Weights(Generic[N]):
+        size: Size[N]
+        tree: Nest[Tensor[Float32, Shape[N]]]
+
+        def __init__(self, size: Size[N], named: dict[str, Tensor[Float32, Shape[N]]]):
+            self.size, self.tree = size, [named]
+
     values = zeros(5, 6), 2, Pair(zeros(3), zeros(3, 9)), [zeros(1), zeros(3)], zeros(1, 3)
     function(*values)
+    Weights(3, {"a": zeros(3)})
     monkeypatch.delattr("tftypes._checking.matcher.Matcher.match")
     assert function(*values)[1] == 1
+    assert Weights(4, {"a": zeros(4), "b": zeros(4)}).size == 4

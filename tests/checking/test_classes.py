@@ -153,6 +153,7 @@ def test_size_arguments_of_the_constructor_hold_for_a_module_of_sublayers():
 
 
 def test_the_constructor_checks_the_attributes_that_it_set():
+    Dense(zeros(4, 2), zeros(2))
     with refuses("Dense(): self.b is float32[3], but its axis 0 is Out, and Out is 2 (axis 1 of self.w)"):
         Dense(zeros(4, 2), zeros(3))
     for cls in (Frozen, Tupled):

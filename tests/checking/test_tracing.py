@@ -190,3 +190,13 @@ def test_every_real_tensor_gets_a_defined_answer():
         taking(Tensor)(value)
         with refuses(f"a is {text}, but its dtype must be Number"):
             taking(Tensor[Number])(value)
+
+
+@pytest.mark.filterwarnings("error::torch.jit.TracerWarning")
+def test_torch_jit_trace_is_quiet_and_keeps_sizes_free():
+    @checked
+    def flatten(x: F32[B, K], w: F32[K, N], rows: Size[B]) -> F32[B, N]:
+        return (x @ w).reshape(rows, -1)
+
+    traced = torch.jit.trace(lambda x, w: flatten(x, w, x.shape[0]), (torch.ones(2, 3), torch.ones(3, 4)))
+    assert traced(torch.ones(5, 3), torch.ones(3, 4)).shape == (5, 4)

@@ -1,16 +1,14 @@
 """What a checked function does on the way in and on the way out."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from tftypes._checking import streams
 from tftypes._checking.callers import Body, is_rebuilding_a_pytree
-from tftypes._checking.clash import Clash, Path, root
-from tftypes._checking.codegen import define, indented
-from tftypes._checking.fast_path import TooComplexError, Writer
+from tftypes._checking.clash import RESULT, Clash
+from tftypes._checking.fast_call import FastCall, Layout
 from tftypes._checking.matcher import Matcher
-from tftypes._checking.plan import Check, Plan, make_plan
+from tftypes._checking.plan import Plan, make_plan
 from tftypes._checking.readers import LearningReader, Reader, TracingReader
 from tftypes._checking.wording import mismatch
 from tftypes._frameworks import torch as torch_support
@@ -20,28 +18,7 @@ from tftypes._types.compilers import hidden_from_autograph, run_while_compiling
 
 __tracebackhide__ = True
 
-RESULT = root("the result")
 _MAX_EXCUSED = 256
-
-_ENTER = """\
-def enter({values}):
-    try:
-{checks}
-        return ({sizes})
-    except Exception:
-        pass
-    return general_enter({values})
-"""
-_LEAVE = """\
-def leave(sizes, result):
-    try:
-        ({sizes}) = sizes
-{checks}
-        return result
-    except Exception:
-        pass
-    return general_leave(sizes, result)
-"""
 
 
 class Call:
@@ -69,7 +46,6 @@ class Call:
         self.input_signature = input_signature
         self._reader = LearningReader()
         self._is_generated = False
-        self._origins: list[tuple[str, Path, int | None]] = []
         self._excused: set[str] = set()
         self._is_method = function.may_be_method or function.owner is not None
         self._traced: tuple[Callable[..., Any], Callable[[Any, Any], Any]] | None = None
@@ -160,9 +136,8 @@ class Call:
         """The call's sizes as the general checker holds them."""
         if not isinstance(sizes, tuple):
             return sizes  # type: ignore[no-any-return]
-        values = [tuple(size) if isinstance(size, list) else size for size in sizes]
-        pairs = zip(self._origins, values, strict=True)
-        return Matcher({key: (value, path, axis) for (key, path, axis), value in pairs if value is not None})
+        layout: Layout = sizes[0]
+        return layout.matcher(sizes)
 
     def flow(self, sizes: Any) -> streams.Flow:
         """What checks the values that pass through this call's generator or coroutine."""
@@ -193,7 +168,7 @@ class Call:
                 vars(instance)[name] = known[key][0]  # Past `__setattr__`, which frozen classes and layers guard.
 
     def _learning(self, matcher: Matcher) -> Matcher:
-        if not torch_support.is_compiling():
+        if not torch_support.is_compiling() and not (self._is_generated and self.fast_enter == self.enter):
             torch_support.watch_compiler()
             matcher.tensors = []
         return matcher
@@ -205,27 +180,10 @@ class Call:
             matcher.tensors = None
 
     def _generate(self, reader: Reader) -> tuple[Callable[..., Any], Callable[[Any, Any], Any]]:
-        """The generated `enter` and `leave`, or the general one where the forms are too complex for that."""
-        plan, writer = self.plan, Writer(reader)
-        if plan is None or plan.attributes is not None or plan.stored:
-            return self.enter, self.leave
-        writer.namespace |= {"general_enter": self.enter, "general_leave": self.leave}
-        values = [f"value{position}" for position in range(len(self.function.signature.parameters))]
-        used_later = forms.keys_in(plan.result) if plan.result else set()
-        if self.body is not None:
-            used_later |= {key for check in plan.arguments for key in forms.keys_in(check.form)}
-        generated: list[Callable[..., Any]] = []
-        with suppress(TooComplexError):
-            checks = indented(writer.write(plan.arguments, values, used_later), 2)
-            sizes = "".join(f"{local}, " for local, _, _ in writer.bound.values())
-            self._origins = [(key, path, axis) for key, (_, path, axis) in writer.bound.items()]
-            source = _ENTER.format(values=", ".join(values), checks=checks, sizes=sizes)
-            generated.append(define(source, "enter", self.name, writer.namespace))
-            result = [Check(0, plan.result, RESULT)] if plan.result else []
-            source = _LEAVE.format(sizes=sizes, checks=indented(writer.write(result, ["result"], set()), 2))
-            generated.append(define(source, "leave", self.name, writer.namespace))
-        torch_support.never_compile_alone(*map(hidden_from_autograph, generated))
-        return generated[0] if generated else self.enter, generated[1] if len(generated) > 1 else self.leave
+        assert self.plan is not None
+        count = len(self.function.signature.parameters)
+        code = FastCall(self.plan, count, self.name, self.enter, self.leave)
+        return code.generate(reader, shares_sizes=self.body is not None)
 
 
 torch_support.never_compile_alone(Call.enter, Call.leave, Call.matcher_for, Call.flow)

@@ -11,6 +11,9 @@ def root(name: str, is_argument: bool = False) -> Path:
     return (None, name, is_argument)
 
 
+RESULT = root("the result")
+
+
 class Site:
     """A value under test, reduced to what a message may show."""
 

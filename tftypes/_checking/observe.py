@@ -98,6 +98,8 @@ def size_site(path: Path, value: Any) -> Site:
         return Site(path, "size", None if is_tensor(value) else torch_support.traced_sizes((value,))[0])
     if not is_tensor(value):
         return Site(path, "size", (known_sizes((value,)) or (None,))[0])
+    if torch_support.is_recording():
+        return Site(path, "size", None)
     try:
         return Site(path, "size", index(cast(Any, value)))
     except Exception:  # Each framework's traced tensors refuse with an error of their own.

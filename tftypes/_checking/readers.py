@@ -35,11 +35,13 @@ class LearningReader:
 
     def _tables_of(self, form: TensorForm) -> tuple[Table, Table]:
         """The functions that read the shape, and the dtypes' names."""
-        return self._tables.setdefault(form, ({}, {}))
+        return self._tables.get(form) or self._tables.setdefault(form, ({}, {}))
 
     def learn(self, form: TensorForm, tensor: Any) -> None:
         """Note that the general checker took this tensor for this form."""
         cls = type(tensor)
+        if (known := self._tables_of(form)[0].get(cls)) is not None and tensor.dtype in known:
+            return
         read_shape = framework_of(cls).shape_reader(cls)
         if read_shape is None or not _class_decides(form):
             return

@@ -40,6 +40,10 @@ def checked_function({parameters}):
 """
 _COROUTINE = """\
 async def checked_function({parameters}):
+    return $call.fast_leave($call.fast_enter({values}), await $function({arguments}))
+"""
+_COROUTINE_SHARING_SIZES = """\
+async def checked_function({parameters}):
     $flow = $call.flow($call.fast_enter({values}))
     return $call.leave($flow.matcher, await $flow.awaited($function({arguments})))
 """
@@ -107,7 +111,7 @@ def _template(function: Callable[..., Any], call: Call) -> str:
     if inspect.isasyncgenfunction(function):
         return _ASYNC_GENERATOR
     if inspect.iscoroutinefunction(function):
-        return _COROUTINE
+        return _COROUTINE if call.body is None else _COROUTINE_SHARING_SIZES
     return _PLAIN if call.body is None else _SHARING_SIZES
 
 

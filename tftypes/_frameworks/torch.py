@@ -31,6 +31,11 @@ def never_compile_alone(*functions: Callable[..., Any]) -> None:
     watch_compiler()
 
 
+def is_recording() -> bool:
+    """Whether `torch.jit.trace` is running, under which reading a size's value would fix it in the trace."""
+    return bool((loaded("torch.jit", "is_tracing") or bool)())
+
+
 def traced_sizes(shape: Any) -> Sizes:
     """Sizes under `torch.compile`. Comparing a symbol adds a guard; one that depends on data is unknown."""
     guard_or_false = sys.modules["torch.fx.experimental.symbolic_shapes"].guard_or_false
