@@ -1,7 +1,6 @@
 """`validate` and `convert`."""
 
 import contextlib
-import os
 import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -112,7 +111,7 @@ def _opened(source: ModelSource, flags: ModelFlags, timeout: float) -> Iterator[
 
     require("tensorflow", "reading a Keras file")
     with tempfile.TemporaryDirectory(prefix="tftypes-keras-") as folder:
-        _process.call("tftypes.lite._tensorflow:export_keras", os.fspath(source), folder, timeout=timeout)
+        _process.call("tftypes.lite._tensorflow:export_keras", source, folder, timeout=timeout)
         yield _sources.open_source(folder, flags)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from tftypes._frameworks import as_dtype
 from tftypes._schema.dtypes import number_of_dtype
-from tftypes.lite._graph import FAKE_QUANT, PLACEHOLDERS, Graph, Port, tensor_name
+from tftypes.lite._graph import FAKE_QUANT, PLACEHOLDERS, VARIABLES, Graph, Port, tensor_name
 
 
 def cut_inputs(graph_def: Any, inputs: Sequence[Port]) -> list[str]:
@@ -32,6 +32,25 @@ def cut_inputs(graph_def: Any, inputs: Sequence[Port]) -> list[str]:
             if name in node.attr:
                 del node.attr[name]
     return names
+
+
+def make_constants(graph_def: Any, constants: Mapping[str, tuple[Sequence[int], float]]) -> None:
+    """Replace each tensor by a float32 constant of this shape, filled with this value."""
+    graph, moved = Graph(graph_def), {}
+    for tensor, (shape, value) in constants.items():
+        node = graph.nodes.get(tensor)
+        if node is None or node.op not in (*PLACEHOLDERS, "Const", "Identity", *VARIABLES):
+            node = _new_node(graph, tensor, "constant")
+            moved[tensor] = node.name
+        node.op = "Const"
+        node.ClearField("input")
+        node.ClearField("attr")
+        content = node.attr["value"].tensor
+        node.attr["dtype"].type = content.dtype = number_of_dtype(as_dtype("float32"))
+        content.float_val.append(value)
+        for size in shape:
+            content.tensor_shape.dim.add(size=size)
+    _rewire(graph_def.node, moved)
 
 
 def drop_fake_quant(graph_def: Any) -> None:

@@ -77,6 +77,6 @@ def _for_toco(model: ModelFlags, toco: TocoFlags, graph: Graph, report: Report) 
     for name in filter(idle.get, names):
         report.note(f"{name} has nothing to act on: {idle[name]}")
     names = [name for name in names if not idle.get(name)]
-    for field in ("data_type", "shape", "constant_float_value"):
-        names += [f"the extra info's {field}"] * any(entry.has(field) for entry in model.arrays_extra_info.entries)
+    computed = [entry for entry in model.arrays_extra_info.entries if not entry.has("constant_float_value")]
+    names += [f"the extra info's {name}" for name in ("data_type", "shape") if any(e.has(name) for e in computed)]
     return names + ["output_format TENSORFLOW_GRAPHDEF"] * (toco.output_format is FileFormat.TENSORFLOW_GRAPHDEF)

@@ -196,7 +196,7 @@ class TocoFlags(Message, proto="TocoFlags"):
         propagate_fake_quant_num_bits: Take the width of arrays from FakeQuant nodes.
         allow_nudging_weights_to_use_fast_gemm_kernel: Move uint8 weights of 0 to 1 where a fast kernel needs that.
         dedupe_array_min_size_bytes: Equal constants of at least this size are stored once. 64 when unset.
-        split_tflite_lstm_inputs: Write LSTM cells in their many-input form. True when unset.
+        split_tflite_lstm_inputs: Write LSTM cells in their many-input form, which LiteRT cannot run.
         quantize_weights: The old name of `post_training_quantize`.
         dump_graphviz_dir: A folder for drawings of the graph at each stage.
         dump_graphviz_include_video: Draw it after every rewrite too.

@@ -12,7 +12,7 @@ from tftypes.lite._enums import EIGHT_BIT, QUANTIZED_TYPES
 from tftypes.lite._quantization import Quantization
 
 _schema = importlib.import_module("ai_edge_litert.schema_py_generated")
-_TYPE_NAMES = {code: name.lower() for name, code in vars(_schema.TensorType).items() if name.isupper()}
+_TYPE_NAMES: dict[int, str] = {code: name.lower() for name, code in vars(_schema.TensorType).items() if name.isupper()}
 
 
 class Flatbuffer:

@@ -36,7 +36,7 @@ def parse_text(kind: Any, text: str | bytes) -> Any:
         try:
             text = text.decode()
         except UnicodeDecodeError as error:
-            line = text.count(b"\n", 0, error.start) + 1
+            line = error.object.count(b"\n", 0, error.start) + 1
             raise FormatError(f"line {line}: not UTF-8 text") from None
     lines = re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))
     last_read = 0
@@ -48,7 +48,7 @@ def parse_text(kind: Any, text: str | bytes) -> Any:
             yield line
 
     try:
-        return text_format.ParseLines(read(), kind())
+        return text_format.ParseLines(read(), kind())  # type: ignore[attr-defined, unused-ignore]
     except (text_format.ParseError, ValueError, TypeError, OverflowError) as error:
         number = min(getattr(error, "GetLine", lambda: None)() or last_read, len(lines))
         raise FormatError(f"line {number}: {_cause(kind, str(error), lines[number - 1])}") from None
@@ -82,7 +82,7 @@ def unknown_numbers(message: Any) -> list[str]:
     found = (
         f"field {field.field_number} of {part.DESCRIPTOR.name}"
         for part in _parts(message)
-        for field in unknown_fields.UnknownFieldSet(part)
+        for field in unknown_fields.UnknownFieldSet(part)  # type: ignore[attr-defined, unused-ignore]
     )
     return list(dict.fromkeys(found))
 

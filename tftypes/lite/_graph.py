@@ -98,7 +98,7 @@ class Graph(FrozenGraph):
 
     def downstream(self, tensors: Iterable[str]) -> set[str]:
         """The nodes whose values depend on these tensors."""
-        readers = defaultdict(list)
+        readers: defaultdict[str, list[Any]] = defaultdict(list)
         for tensor, nodes in self.consumers.items():
             readers[node_name(tensor)] += nodes
         seen: set[str] = set()

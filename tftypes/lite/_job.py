@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from tftypes import Signature, TensorSpec
-from tftypes.lite import _dot, _edits, _ranges, _tensorflow, _trial, _verify
+from tftypes.lite import _dot, _edits, _ranges, _samples, _tensorflow, _trial, _verify
 from tftypes.lite._enums import DATA_TYPES, EIGHT_BIT, FileFormat, IODataType, dtype_name
 from tftypes.lite._errors import ConverterError
-from tftypes.lite._flags import ArraysExtraInfo, InputArray, ModelFlags, TocoFlags
+from tftypes.lite._flags import ArraysExtraInfo, InputArray, ModelFlags, RnnState, TocoFlags
 from tftypes.lite._flatbuffer import Flatbuffer
 from tftypes.lite._graph import FAKE_QUANT, Graph, Port, tensor_name
 from tftypes.lite._plan import Route
@@ -17,7 +17,7 @@ from tftypes.lite._report import Report
 from tftypes.lite._result import Conversion, described
 from tftypes.lite._samples import Sample
 from tftypes.lite._sources import DEFAULT_SIGNATURE
-from tftypes.lite._wording import listed
+from tftypes.lite._wording import listed, quoted
 from tftypes.runners._litert import LiteModel
 
 
@@ -33,6 +33,7 @@ class _Job:
         self.original: Any = route.saved_model or graph
         self.notes = list(route.plan.notes)
         self.named_ranges: dict[str, tuple[float, float]] = {}
+        self.constants: dict[str, tuple[Sequence[int], float]] = {}
         self.fetched = list(dict.fromkeys(port.tensor for port in route.outputs))
 
     def run(self) -> Conversion:
@@ -63,16 +64,24 @@ class _Job:
             self.inputs = _tensorflow.inferred(graph_def, self.inputs)
             if self.model_flags.variable_batch:
                 self.inputs = [p._replace(shape=p.shape and (-1, *p.shape[1:])) for p in self.inputs]
+            self.samples = self.samples and _samples.read(self.samples, self.inputs)
         entries = self._entries(graph_def)
         if self.toco_flags.drop_fake_quant:
             _edits.drop_fake_quant(graph_def)
         fed = _edits.cut_inputs(graph_def, self.inputs)
-        fetched = self.fetched
+        graph, fetched = Graph(graph_def), self.fetched
+        states = self._states(graph)
+        self.constants = {
+            e.name: (e.shape or (), e.constant_float_value) for e in entries if e.has("constant_float_value")
+        }
+        entries = [entry for entry in entries if entry.name not in self.constants]
+        # TOCO refuses a placeholder that is not an input, but turns a constant into a state.
+        stand_ins = {state.state_array: ([1] * (state.num_dims - 1) + [state.size], 0.0) for state in states}
+        _edits.make_constants(graph_def, self.constants | stand_ins)
         if self.plan.engine == "mlir":
             moved = _edits.add_ranges(graph_def, {entry.name: (entry.min, entry.max) for entry in entries})
             fetched, entries = [moved.get(tensor, tensor) for tensor in fetched], []
-        states = self.model_flags.rnn_states
-        roots = [*fetched, *(tensor_name(state.back_edge_source_array) for state in states)]
+        roots = [*fetched, *(state.back_edge_source_array for state in states)]
         graph_def = _edits.pruned(graph_def, roots, fed, control=not self.toco_flags.drop_control_dependency)
         if self.toco_flags.inference_type is IODataType.FLOAT and Graph(graph_def).has_op(FAKE_QUANT):
             self.notes.append("the graph's FakeQuant nodes still round its values; drop_fake_quant removes them")
@@ -114,6 +123,16 @@ class _Job:
         self.named_ranges = {tensor: (merged[tensor].min, merged[tensor].max) for tensor in sorted(named)}
         return list(merged.values())
 
+    def _states(self, graph: Graph) -> list[RnnState]:
+        states = []
+        for state in self.model_flags.rnn_states:
+            array, source = tensor_name(state.state_array), tensor_name(state.back_edge_source_array)
+            if array in graph.consumers and source in graph:
+                states.append(state.replace(state_array=array, back_edge_source_array=source))
+            else:
+                self.notes.append(f"the RNN state {quoted(array)} is discarded: the graph does not use it")
+        return states
+
     def _engine_input(self, name: str, array: InputArray, port: Port) -> InputArray:
         given = InputArray(name=name, shape=port.shape, data_type=DATA_TYPES[port.dtype or "float32"])
         quantization = _verify.input_quantization(array, self.plan)
@@ -128,6 +147,8 @@ class _Job:
         is_drawn = flags.output_format is FileFormat.GRAPHVIZ_DOT
         output_format = FileFormat.TFLITE if is_drawn else flags.output_format
         flags = flags.replace(inference_type=body, inference_input_type=body, output_format=output_format)
+        if self.plan.engine == "toco" and not flags.has("split_tflite_lstm_inputs"):
+            flags = flags.replace(split_tflite_lstm_inputs=False)  # LiteRT cannot run the split cell that TOCO writes.
         # As in TensorFlow's own front end; the older quantiser knows fewer operators.
         if self.plan.mode == "dynamic_range" and self.plan.engine == "mlir":
             name = "enable_mlir_dynamic_range_quantizer"
@@ -187,10 +208,11 @@ class _Job:
         return error
 
     def _reference(self) -> Any:
-        """The original model. If the batch was freed, its placeholders must take the samples' sizes too."""
-        if not (self.model_flags.variable_batch and self.route.freezes):
+        """The original model, but for what the flags say about it: a free batch size, and constants."""
+        if not (self.route.freezes and (self.model_flags.variable_batch or self.constants)):
             return self.original
         graph_def = self._frozen()
+        _edits.make_constants(graph_def, self.constants)
         self.inputs = _renamed(self.inputs, _edits.cut_inputs(graph_def, self.inputs))
         return graph_def.SerializeToString()
 

@@ -158,6 +158,8 @@ def _source_problems(source: Source, model: ModelFlags, toco: TocoFlags, has_sam
         yield "input_format is TFLITE, but the source is not a .tflite model"
     if has_samples and toco.output_format is FileFormat.TENSORFLOW_GRAPHDEF:
         yield "samples are run through a .tflite model, and output_format is TENSORFLOW_GRAPHDEF"
+    if has_samples and model.rnn_states:
+        yield "samples cannot be measured with rnn_states, since the original graph does not carry the state"
     given = changed(model)
     if source.saved_model is None:
         yield from (f"{name} is set, but the source is not a SavedModel" for name in given if "saved_model" in name)

@@ -7,10 +7,11 @@ from tftypes.lite._enums import EIGHT_BIT, IODataType
 from tftypes.lite._errors import FlagsError
 from tftypes.lite._flags import ArraysExtraInfo, InputArray
 from tftypes.lite._graph import FAKE_QUANT, Graph, Port, node_name, tensor_name
+from tftypes.lite._ports import fits
 from tftypes.lite._quantization import Quantization
 from tftypes.lite._report import Report
 from tftypes.lite._rules import compiled, entry_subject
-from tftypes.lite._wording import listed, quoted, suggestion
+from tftypes.lite._wording import listed, quoted, shape_text, suggestion
 
 Entry = ArraysExtraInfo.Entry
 
@@ -94,9 +95,14 @@ def resolve_entries(
             elif not graph.has_calls:
                 report.refuse(f"{entry_subject(entry)}: there is no such array{suggestion(tensor, used)}")
         for tensor in targets:
+            known = graph.port(tensor, tensor).shape if entry.shape is not None else None
+            if entry.shape is not None and known is not None and not fits(entry.shape, known):
+                report.refuse(f"{entry_subject(entry)} has shape {shape_text(entry.shape)}, not {shape_text(known)}")
+            if tensor in fed and entry.has("constant_float_value"):
+                report.refuse(f"{entry_subject(entry)} makes a constant of an input")
             merged[tensor] = merged.get(tensor, Entry(name=tensor)).replace(**facts)
     ranged = {tensor for tensor, entry in merged.items() if entry.has("min")}
-    kept = _worth_a_range(graph, ranged - fed, named, active, {port.tensor for port in outputs})
+    kept = _worth_a_range(graph, ranged | fed, named | fed, active, {port.tensor for port in outputs}) - fed
     for tensor in ranged - kept:
         merged[tensor] = merged[tensor].replace(min=None, max=None)
     return {t: entry for t, entry in merged.items() if any(map(entry.has, _FACTS))}, named - fed

@@ -88,7 +88,7 @@ def _dependencies(model: ModelFlags, toco: TocoFlags) -> Iterator[str]:
         yield from _range(f"{prefix}min and {prefix}max", toco, prefix, quantized)
     has_int16 = any(entry.data_type is IODataType.QUANTIZED_INT16 for entry in model.arrays_extra_info.entries)
     if toco.has("default_int16_ranges_min") and not (has_int16 or toco.propagate_fake_quant_num_bits):
-        yield "default_int16_ranges need 16-bit arrays, from propagate_fake_quant_num_bits or the extra info's data_type"
+        yield "default_int16_ranges need 16-bit arrays, from propagate_fake_quant_num_bits or an entry's data_type"
     if toco.dump_graphviz_include_video and not toco.dump_graphviz_dir:
         yield "dump_graphviz_include_video needs dump_graphviz_dir"
     if "\0" in toco.dump_graphviz_dir:
@@ -148,3 +148,5 @@ def _entry(entry: ArraysExtraInfo.Entry, toco: TocoFlags) -> Iterator[str]:
         yield f"{subject}: every size of {shape_text(entry.shape)} must be known, and above 0"
     if entry.has("constant_float_value") and (entry.shape is None or not math.isfinite(entry.constant_float_value)):
         yield f"{subject}: constant_float_value must be finite, and needs a shape"
+    if entry.has("constant_float_value") and (entry.has("min") or entry.data_type):
+        yield f"{subject}: a constant is quantised by its value, so it takes no range or data_type"

@@ -1,6 +1,6 @@
 """Sample inputs, in the forms that users have them, as one array for each input of each run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -35,7 +35,7 @@ def read(samples: Any, inputs: Sequence[Port]) -> list[Sample]:
     return found
 
 
-def _each(samples: Any) -> Iterator[Any]:
+def _each(samples: Iterable[Any]) -> Iterator[Any]:
     if not isinstance(samples, Mapping):
         return iter(samples)
     columns = {key: samples[key] for key in samples}
@@ -66,7 +66,7 @@ def _array(value: Any, port: Port) -> Any:
             array = array[np.newaxis]
         if not fits(array.shape, port.shape):
             raise ValueError(f"{subject} has shape {shape_text(np.shape(value))}, not {shape_text(port.shape)}")
-    if port.dtype == "string":
+    if port.dtype in ("string", None):  # An inner array's dtype may be known only once TensorFlow has the graph.
         return array
     dtype = numpy_dtype(as_dtype(dtype_name_of(port) or "float32"))
     is_integer = array.dtype.kind in "iu" and dtype.kind in "iu"

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tftypes._extras import require
+from tftypes._specs.spec_of import spec_of
+from tftypes._specs.structure import flatten
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._types.errors import FormatError
 from tftypes.lite._errors import FlagsError
@@ -38,8 +40,9 @@ class Source(NamedTuple):
 
 
 def is_keras_file(source: object) -> bool:
-    is_path = isinstance(source, str | os.PathLike)
-    return is_path and Path(source).suffix in (".keras", ".h5", ".hdf5") and Path(source).is_file()  # type: ignore[arg-type]
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return Path(source).suffix in (".keras", ".h5", ".hdf5") and Path(source).is_file()
 
 
 def open_source(source: Any, flags: ModelFlags) -> Source | bytes:
@@ -88,7 +91,8 @@ def _from_saved_model(model: SavedModel, flags: ModelFlags) -> Source:
     inputs: list[Port] = []
     outputs: list[Port] = []
     if key in keys:
-        inputs, outputs = map(_ports, arrays_of(model.signatures[key]))
+        definition = model._definitions[key]
+        inputs, outputs = map(_ports, arrays_of(model.signatures[key]), (definition.inputs, definition.outputs))
     elif flags.saved_model_exported_names or not flags.output_arrays:
         choice = f"choose from {listed(keys)}" if keys else "name its output_arrays, or save it with a signature"
         raise FlagsError(f"the model has no signature {quoted(key)}{suggestion(key, keys) or f': {choice}'}")
@@ -98,10 +102,10 @@ def _from_saved_model(model: SavedModel, flags: ModelFlags) -> Source:
     return Source(Graph(model._meta_graph.graph_def), inputs, outputs, saved, notes)
 
 
-def _ports(specs: Mapping[str, TensorSpec]) -> list[Port]:
+def _ports(specs: Mapping[str, TensorSpec], tensors: Any) -> list[Port]:
     """A signature records no order. This one puts `output_2` before `output_10`."""
     keys = sorted(specs, key=lambda key: (key.rstrip("0123456789"), len(key), key))
-    return [port_of(key, specs[key]) for key in keys]
+    return [port_of(key, specs[key])._replace(tensor=tensor_name(tensors[key].name)) for key in keys]
 
 
 def _from_function(function: Any) -> Source:
@@ -113,11 +117,11 @@ def _from_function(function: Any) -> Source:
         raise FlagsError(f"the function keeps state ({listed(stateful)}): save it as a SavedModel, and convert that")
     freezing = importlib.import_module("tensorflow.python.framework.convert_to_constants")
     frozen, graph_def = freezing.convert_variables_to_constants_v2_as_graph(concrete, lower_control_flow=False)
-    arguments, keywords = concrete.structured_input_signature
+    arguments, keywords = _as_ports(tf, concrete.structured_input_signature, frozen.inputs)
     parameters = dict(zip(concrete.function_type.parameters, arguments, strict=False)) | keywords
-    inputs = _function_ports(tf, [*arguments, keywords], parameters, frozen.inputs)
-    outputs = _function_ports(tf, concrete.structured_outputs, concrete.structured_outputs, frozen.outputs)
-    return Source(Graph(graph_def), inputs, outputs)
+    return Source(
+        Graph(graph_def), _named(parameters), _named(_as_ports(tf, concrete.structured_outputs, frozen.outputs))
+    )
 
 
 def _traced(function: Any, tf: Any) -> Any:
@@ -131,21 +135,20 @@ def _traced(function: Any, tf: Any) -> Any:
     return function.get_concrete_function()
 
 
-def _function_ports(tf: Any, in_graph_order: Any, named: Any, tensors: Sequence[Any]) -> list[Port]:
-    """The graph lists its tensors with dicts sorted by key; the result lists them as the function does."""
-    from tftypes._specs.structure import flatten
+def _as_ports(tf: Any, nest: Any, tensors: Sequence[Any]) -> Any:
+    """The nest, with a port in place of each tensor. The graph lists its tensors in the order of `tf.nest`."""
+    remaining = iter(tensors)
 
-    def is_dense(leaf: Any) -> bool:
-        if isinstance(leaf, tf.TypeSpec | tf.__internal__.CompositeTensor) and not isinstance(leaf, tf.TensorSpec):
+    def port(leaf: Any) -> Port | None:
+        if isinstance(leaf, tf.TensorSpec | tf.Tensor):
+            return port_of("", spec_of(leaf))._replace(tensor=tensor_name(next(remaining).name))
+        if isinstance(leaf, tf.TypeSpec | tf.__internal__.CompositeTensor):
             raise FlagsError(f"the converter takes only dense tensors, not {type(leaf).__name__}")
-        return isinstance(leaf, tf.TensorSpec | tf.Tensor)
+        return None
 
-    leaves = filter(is_dense, tf.nest.flatten(in_graph_order))
-    tensor_of = {id(leaf): tensor for leaf, tensor in zip(leaves, tensors, strict=True)}
-    ports = []
-    for path, leaf in flatten(named):
-        if is_dense(leaf):
-            tensor = tensor_of[id(leaf)]
-            shape = None if leaf.shape.rank is None else tuple(-1 if size is None else size for size in leaf.shape)
-            ports.append(Port(array_name([key for key, _ in path]), tensor_name(tensor.name), leaf.dtype.name, shape))
-    return ports
+    return tf.nest.map_structure(port, nest)
+
+
+def _named(ports: Any) -> list[Port]:
+    leaves = flatten(ports, is_leaf=lambda node: isinstance(node, Port))
+    return [port._replace(key=array_name([key for key, _ in path])) for path, port in leaves if port]

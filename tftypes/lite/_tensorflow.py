@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from tftypes._files import StrPath
 from tftypes.lite._engines import Engine
 from tftypes.lite._errors import ConverterError
 from tftypes.lite._flags import ModelFlags, TocoFlags
@@ -114,7 +115,7 @@ def calibrate(
     return bytes(quantized)
 
 
-def export_keras(path: str, folder: str) -> None:
+def export_keras(path: StrPath, folder: str) -> None:
     """Write a Keras file as a SavedModel."""
     importlib.import_module("keras").models.load_model(path, compile=False).export(folder, format="tf_saved_model")
 

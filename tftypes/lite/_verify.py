@@ -51,6 +51,8 @@ def differences(
             # 254 steps are a narrow range's, and 65535 a 16-bit array's.
             if not any(_close(scale, (high - low) / steps) for scale in scales for steps in (255, 254, 65535)):
                 yield f"the range of {quoted(name)} was lost: the array is fused away, or its operator fixes its range"
+    if any(not state.discardable for state in plan.model_flags.rnn_states) and "LSTM" not in model.operator_names():
+        yield "rnn_states would be lost: TensorFlow Lite carries state only inside a fused LSTM cell, and there is none"
     yield from _counts.failures(plan.model_flags.model_checks, model.operator_names(), len(model.tensors()))
 
 
@@ -93,12 +95,19 @@ def _outputs(model: Flatbuffer, plan: Plan, outputs: Sequence[Port]) -> Iterator
         subject, found = f"output {quoted(port.key)}", type_name(tensor)
         is_real = port.dtype == "float32" or (port.dtype is None and (found == "float32" or scale_of(tensor)))
         wanted = real if is_real else dtype_name_of(port)
+        if is_real and found == "int16" and _may_widen(plan):
+            wanted = found
         if wanted and found != wanted and index not in from_custom:
             yield f"{subject} is {found}, not {wanted}"
         shape = shape_of(tensor)
         # The file shows an unknown rank as a scalar's.
         if shape and port.shape is not None and not fits(shape, port.shape, int(plan.model_flags.variable_batch)):
             yield f"{subject} has shape {shape_text(shape)}, not {shape_text(port.shape)}"
+
+
+def _may_widen(plan: Plan) -> bool:
+    widened = (entry.data_type is IODataType.QUANTIZED_INT16 for entry in plan.model_flags.arrays_extra_info.entries)
+    return plan.toco_flags.propagate_fake_quant_num_bits or any(widened)
 
 
 def _weights(model: Flatbuffer, plan: Plan) -> Iterator[str]:
