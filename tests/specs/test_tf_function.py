@@ -108,6 +108,23 @@ def test_the_proposals_example_with_a_local_label():
         f(tf.range(31))
 
 
+@pytest.mark.parametrize("autograph", [True, False])
+def test_local_names_leave_closures_defaults_and_check_working(autograph):
+    class Width(Dimension): ...
+
+    offset = 2.0
+
+    @function(autograph=autograph)
+    def f(x: F[Width], size: Size[N], *, scale=3.0):
+        assert "x" in locals()
+        check(tf.ones(2), F[N])
+        return x * scale + offset
+
+    assert f([1.0], 2)[0] == 5
+    with pytest.raises(MismatchError, match="N is 3"):
+        f([1.0], 3)
+
+
 class Dense(tf.Module, Generic[K]):
     w: Variable[Float32, Shape[K, L[2]]]
 

@@ -2,17 +2,18 @@
 
 import ast
 import builtins
-import functools
 import inspect
 import textwrap
 from types import CellType, FunctionType
 from typing import Any
 
+import tensorflow as tf
+
 from tftypes._specs.trees import Unresolved
 
 
-def convertible(function: Any) -> Any:
-    """The function, or a twin whose closure has a stand-in for each name that AutoGraph would miss.
+def converted_if_needed(function: Any, features: Any) -> Any:
+    """The function as it is, or already converted if AutoGraph would miss a name in its annotations.
 
     AutoGraph runs the `def` again, with the function's globals and closure alone, and gives up on a NameError.
     """
@@ -21,15 +22,18 @@ def convertible(function: Any) -> Any:
     code = function.__code__
     visible = {*function.__globals__, *vars(builtins), *code.co_freevars, *code.co_varnames, *code.co_cellvars}
     missing = sorted(_names_in_annotations(function) - visible)
-    if not missing:
+    if not missing or hasattr(function, "autograph_info__"):  # As under `do_not_convert`.
         return function
+    # The twin is only for AutoGraph to read. It must never run: its bytecode does not load the added cells.
     closure = (*(function.__closure__ or ()), *[CellType(Unresolved(name, (), {})) for name in missing])
     code = code.replace(co_freevars=(*code.co_freevars, *missing))
     twin = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, closure)
     twin.__kwdefaults__ = function.__kwdefaults__
-    functools.update_wrapper(twin, function)
-    del twin.__wrapped__  # type: ignore[attr-defined]
-    return twin
+    autograph: Any = tf.autograph
+    try:
+        return autograph.to_graph(twin, experimental_optional_features=features)
+    except Exception:  # AutoGraph's error has no public class. It will try the function itself, and warn.
+        return function
 
 
 def _names_in_annotations(function: FunctionType) -> set[str]:

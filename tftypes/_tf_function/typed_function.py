@@ -19,13 +19,13 @@ from tftypes._checking.clash import RESULT, root
 from tftypes._checking.decorator import decorate
 from tftypes._checking.input_signature import merged_specs
 from tftypes._checking.signature_of import whole_form
-from tftypes._checking.wrapper import call_of, is_wrapper
+from tftypes._checking.wrapper import call_of, is_wrapper, wrap
 from tftypes._specs.forms import Form
 from tftypes._specs.functions import FunctionForms
 from tftypes._specs.spec_forms import form_from_spec, spec_from_form
 from tftypes._tf_function.arguments import Converter, single_spec, trace_key, widen
 from tftypes._tf_function.assertions import Assertions
-from tftypes._tf_function.autograph import convertible
+from tftypes._tf_function.autograph import converted_if_needed
 from tftypes._tf_function.walk import Visit, replace_leaves
 from tftypes._types.compilers import hidden_from_autograph
 from tftypes._types.errors import AnnotationError
@@ -47,12 +47,15 @@ def make_function(target: Any, input_signature: Sequence[Any] | None, options: d
         target = call_of(target).function.function
     elif not hasattr(inspect.unwrap(target), "__code__"):
         target = target.__call__
-    target = convertible(target)
     checked = decorate(target, input_signature)
     if not is_wrapper(checked):
         return tf.function(target, **options)
     typing = Typing(call_of(checked))
-    body = checked if typing.checks else target
+    body = target
+    if options.get("autograph", True):
+        body = converted_if_needed(target, options.get("experimental_autograph_options"))
+    if typing.checks:
+        body = checked if body is target else wrap(body, typing.call)
 
     @functools.wraps(checked)
     def traced(*args, **kwargs):  # type: ignore[no-untyped-def]  # AutoGraph would evaluate annotations.
