@@ -134,6 +134,10 @@ def test_a_record_names_the_fetches(record):
 def test_results_that_do_not_match_the_fetches():
     def keyed() -> Keyed: ...
 
+    def unkeyed() -> dict[str, Tensor]: ...
+
+    with pytest.raises(AnnotationError, match="list its fetches"):
+        GraphRunner(unkeyed)
     with pytest.raises(AnnotationError, match="1 value, but its fetches are 'a', 'b'"):
         GraphRunner(double, ["a", "b"])
     with pytest.raises(AnnotationError, match="did you mean 'high'"):

@@ -31,7 +31,7 @@ def enrich(values: Mapping[str, Any] | None = None, /, **more: Any) -> Stage:
 
 def _pairs(function: str, given: Mapping[str, Any] | None, more: Mapping[str, Any]) -> dict[str, Any]:
     if given is not None and not isinstance(given, Mapping):
-        raise Error(f"{function} takes a mapping or keywords, not a {type(given).__name__}")
+        raise Error(f"{function} takes a mapping or keywords, not {type(given).__name__}")
     checked_names([*(given or {}), *more], f"the names given to {function}")
     return {**(given or {}), **more}
 

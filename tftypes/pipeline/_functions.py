@@ -93,6 +93,8 @@ class StageFunction:
             Feed(name, self._forms.get(one.name), self.framework_of(one), default)
             for (name, one), default in zip(pairs, defaults, strict=True)
         ]
+        if fetches is None and isinstance(self.result, forms.MappingForm):
+            raise AnnotationError(f"stage {self._name!r} returns a mapping whose keys are not known: list its fetches")
         names = fetches if fetches is not None else _field_names(self.result) or [DEFAULT_FETCH]
         outputs = dict(zip(names, self._fetch_forms(names), strict=True))
         return Contract(inputs, outputs, self.result), self._in_order(pairs, defaults)

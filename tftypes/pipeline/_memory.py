@@ -72,7 +72,7 @@ def recall(memory: Memory, name: str, /, *names: str) -> Stage:
     The other entries are kept, but for any of the same name.
     """
     if not isinstance(memory, Memory):
-        raise Error(f"recall needs a Memory first, not a {type(memory).__name__}")
+        raise Error(f"recall needs a Memory first, not {type(memory).__name__}")
     return _Recall(memory, checked_names([name, *names], "the names to recall"))
 
 

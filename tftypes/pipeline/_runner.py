@@ -50,7 +50,7 @@ class GraphRunner(Stage):
         on_close: Callable[[], object] | None = None,
     ) -> None:
         if not callable(function):
-            raise Error(f"a GraphRunner needs a function first, not a {type(function).__name__}")
+            raise Error(f"a GraphRunner needs a function first, not {type(function).__name__}")
         name = name or name_of(function)
         contract, in_order = StageFunction(function, name).contract(
             None if feeds is None else checked_names(feeds, "the feeds"),

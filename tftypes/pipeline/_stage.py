@@ -214,7 +214,7 @@ class PlainFunction(Stage):
 
     def __init__(self, function: Callable[[dict[str, Any]], Mapping[str, Any]]) -> None:
         if not callable(function):
-            raise Error(f"a pipeline is made of stages and functions, not of a {type(function).__name__}")
+            raise Error(f"a pipeline is made of stages and functions, not of {type(function).__name__}")
         super().__init__(name_of(function))
         if not StageFunction(function, self.name).takes_one_mapping():
             raise MismatchError(f"{shown(self.name)} does not take one mapping of tensors: wrap it in a GraphRunner")
