@@ -2,7 +2,6 @@ PYTHON ?= python3
 BIN := .venv/bin
 MYPY := $(BIN)/mypy --config-file typecheck.ini
 SHADOWED := $(patsubst %.pyi,%.py,$(wildcard tftypes/_types/*.pyi))
-BENCHMARKS := $(filter-out harness report,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 .PHONY: demo test lint test-slow bench docs api
 
@@ -22,6 +21,7 @@ lint: .venv/installed
 test-slow: .venv/installed
 	$(BIN)/pytest -m slow
 
+# BENCHMARKS="checking lite" measures only those.
 bench: .venv/installed
 	$(BIN)/python -m benchmarks.report $(BENCHMARKS)
 

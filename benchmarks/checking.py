@@ -1,4 +1,8 @@
-"""What run-time checking costs, beside jaxtyping with beartype, a plain class and an ABC."""
+"""The time that checks add to `f(x[B,K], w[K,N], b[N]) -> [B,N]` with an empty body, best of 200 interleaved rounds.
+
+A union of shapes has no generated code, and shows the cost of the general checker. The import is the best of 50 runs
+in an empty virtual environment.
+"""
 
 import abc
 import os
@@ -57,12 +61,12 @@ def theirs(result: object, array: type, *shapes: str) -> Callable[..., object]:
     return peer_checked(annotated(result, x=x, w=w, b=b, return_=returned))
 
 
-def overhead_row(label: str, rivals: dict[str, Any], arguments: tuple[object, ...], target: int) -> list[object]:
+def overhead_row(label: str, rivals: dict[str, Any], arguments: tuple[object, ...], target: int | None) -> list[object]:
     names = {**rivals, "arguments": arguments}
     runs = {"bare": 500, "ours": 500, "theirs": 20}
     best = best_seconds({name: f"{name}(*arguments)" for name in rivals}, runs, rounds=200, names=names)
     own, peer = best["ours"] - best["bare"], best["theirs"] - best["bare"]
-    return [label, f"{own * 1e6:.2f} µs", f"{peer * 1e6:.0f} µs", f"{peer / own:.0f}x less", f"{target}x less"]
+    return [label, f"{own * 1e6:.2f} µs", f"{peer * 1e6:.0f} µs", f"{peer / own:.1f}", target or ""]
 
 
 def function_rows(name: str) -> list[list[object]]:
@@ -79,7 +83,17 @@ def function_rows(name: str) -> list[list[object]]:
     for label, (result, own, peer, target) in signatures.items():
         rivals = {"bare": annotated(result), "ours": ours(result, *own), "theirs": theirs(result, array, *peer)}
         rows.append(overhead_row(f"{name}, {label}", rivals, (x, w, b), target))
-    return [*rows, instance_row(name)]
+    return [*rows, instance_row(name), *([union_row()] if array is np.ndarray else [])]
+
+
+def union_row() -> list[object]:
+    zeros = FRAMEWORKS["numpy"][1]
+    y = zeros(2, 4)
+    own = annotated(y, x=F32[K] | F32[B, K], w=F32[K, N], b=F32[N], return_=F32[B, N])
+    x, either, w, b, result = (Peer[np.ndarray, shape] for shape in ("k", "b k", "k n", "n", "b n"))
+    peer = annotated(y, x=x | either, w=w, b=b, return_=result)
+    rivals = {"bare": annotated(y), "ours": checked(own), "theirs": peer_checked(peer)}
+    return overhead_row("numpy, union of shapes", rivals, (zeros(2, 3), zeros(3, 4), zeros(4)), None)
 
 
 def instance_row(name: str) -> list[object]:
@@ -186,7 +200,7 @@ def growth_rows() -> list[list[object]]:
 def main() -> None:
     os.environ.pop("TFTYPES_CHECKS", None)
     overheads = [row for name in sys.argv[1:] or FRAMEWORKS for row in function_rows(name)]
-    print_table(["Overhead of a call", "tftypes", "jaxtyping + beartype", "Ratio", "Target"], overheads)
+    print_table(["Overhead of a call", "tftypes", "jaxtyping + beartype", "Times less", "Target"], overheads)
     print_table(["What", "Measured", "Target"], isinstance_rows() + decoration_rows() + import_rows() + growth_rows())
 
 
