@@ -230,7 +230,7 @@ def test_resharding_four_gibibytes_stays_under_512_mebibytes(tmp_path):
 
     ramp = np.arange(32768 + 16384, dtype=np.float32)
     big = np.lib.stride_tricks.sliding_window_view(ramp, 16384)[:32768]
-    checkpoint.save(tmp_path / "a", {"big": big, **{f"w{n}": big[n : n + 1024] for n in range(32)}})
+    checkpoint.save(tmp_path / "a", {"big": big, **{f"w{n:02}": big[n : n + 1024] for n in range(32)}})
     for source, target, *flags in [("a", "b", "--mesh", "x=2,y=4", "--layout", "*=x,y"), ("b", "c")]:
         done = run_python("-c", RESHARD_AND_REPORT_PEAK, tmp_path / source, tmp_path / target, *flags, timeout=900)
         assert int(done.stdout.split()[-1]) < 512 * 1024, done.stderr
@@ -238,5 +238,6 @@ def test_resharding_four_gibibytes_stays_under_512_mebibytes(tmp_path):
         np.testing.assert_array_equal(checkpoint.open(tmp_path / target).read("big", corner), big[corner])
         for path in tmp_path.glob(f"{source}.data*"):
             path.unlink()
+    # The names were saved in sorted order, so the same checksums at the same offsets mean the same data.
     assert (tmp_path / "a.index").read_bytes() == (tmp_path / "c.index").read_bytes()
     (tmp_path / "c.data-00000-of-00001").unlink()
