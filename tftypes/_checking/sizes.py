@@ -5,8 +5,8 @@ torch.compile traces this module, with symbols for sizes. So it compares sizes b
 
 from typing import Any
 
-from tftypes._checking.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate, solve
 from tftypes._checking.clash import Clash, Path, Site
+from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate, solve
 from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._specs.terms import (
     AllOf,

@@ -3,9 +3,9 @@
 import operator
 from typing import Any
 
-from tftypes._checking.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
 from tftypes._checking.clash import Clash, Path, Site, root
 from tftypes._checking.observe import any_site
+from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
 from tftypes._specs.nests import step_text
 from tftypes._specs.terms import Computed, Named, OneOf, Term, Variadic, shape_text, split_at_variadic, variables_in
 from tftypes._types.compilers import run_while_compiling

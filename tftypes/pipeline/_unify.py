@@ -10,9 +10,9 @@ from dataclasses import replace
 from math import gcd
 from typing import Any, NamedTuple
 
-from tftypes._checking.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
 from tftypes._checking.clash import Site, root
 from tftypes._checking.sizes import Sizes
+from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
 from tftypes._specs.dtype_algebra import merge_rules
 from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._specs.terms import (
