@@ -48,6 +48,16 @@ def test_a_call_that_fits_says_that_running_is_tensorflows_job():
         model(np.zeros(4, np.float32))
 
 
+def test_annotations_that_are_more_than_one_spec():
+    def pick(items: list[Tensor[Int32]], mask: Tensor | None = None) -> Tensor:
+        return items[0]
+
+    pick = capture(Module(pick=pick)).restore().pick
+    assert pick.select([ints(1), ints(2)]) is pick.select([], ints(2))
+    with pytest.raises(MismatchError, match="mask is 'all'"):
+        pick.select([], "all")
+
+
 def test_starred_parameters_and_shared_axes():
     add = capture(Model()).restore().add
     assert add.select(ints(2), ints(2), ints(2), extra=ints(5)) is add.traces[0]

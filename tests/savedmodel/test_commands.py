@@ -177,6 +177,12 @@ def test_diff_notices_new_weights_and_calls_them_safe(capsys, tmp_path):
     assert (status, out) == (0, "    safe  values: 1 of 5 changed: 'variables/1'\n1 change, 0 breaking\n")
 
 
+def test_diff_needs_only_the_graph_files(capsys, tmp_path):
+    shutil.copy(path_of("keras_mlp") / "saved_model.pb", tmp_path)
+    status, out, _ = command(capsys, "diff", path_of("keras_mlp"), tmp_path)
+    assert status == 0 and "values: not compared" in out
+
+
 def test_diff_of_frozen_graphs(capsys, tmp_path):
     graph = load("graph").GraphDef.FromString((FROZEN / "frozen.pb").read_bytes())
     graph.node.add(name="more", op="Relu", input=["Identity"])

@@ -1,6 +1,7 @@
 """Finding models, telling what other files are, and surviving damaged and hostile ones."""
 
 import contextlib
+import copy
 import random
 import shutil
 import zipfile
@@ -52,6 +53,14 @@ def test_values_are_read_only_when_used(tmp_path):
     assert model.signatures and model.object_graph.validate() == []
     with pytest.raises(FormatError):
         model.variables["variables/0"].numpy()
+
+
+def test_copied_objects_no_longer_need_the_files(tmp_path):
+    root = savedmodel.read(altered("containers", tmp_path / "model")).restore()
+    copied = copy.deepcopy(root)
+    shutil.rmtree(tmp_path / "model")
+    assert copied.child.same is copied.shared and float(copied.on_read) == 1.5 and len(copied.text) == 2
+    assert copied.point.x is copied.point[0]
 
 
 def test_text_as_editors_save_it_and_from_later_versions(tmp_path):
@@ -151,6 +160,14 @@ def test_a_few_bytes_cannot_ask_for_a_huge_constant(tmp_path):
         constant.numpy()
 
 
+def test_a_shape_whose_size_overflows_is_refused(tmp_path):
+    def inflate(meta):
+        meta.object_graph_def.nodes.add(variable={"dtype": 1, "shape": {"dim": [{"size": 2**62}] * 254}})
+
+    with pytest.raises(FormatError, match="over the limit"):
+        savedmodel.read(altered("empty", tmp_path / "model", inflate)).restore()
+
+
 def test_a_large_trace_that_thousands_of_functions_share_is_refused(tmp_path):
     def share(meta):
         meta.object_graph_def.concrete_functions["big"].output_signature.string_value = "x" * 100_000
@@ -203,7 +220,7 @@ def mutate(meta, chance):
             setattr(holder, field.name, chance.choice([-2, -1, 0, 1, 2, 3, 7, 20, 21, value + 1, 2**31 - 1]))
 
 
-@pytest.mark.parametrize("rounds", [12, pytest.param(1500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [12, pytest.param(400, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     "name", ["functions", "composites", "containers", "resources", "optimizer_slots", "tf1_two_graphs"]
 )

@@ -5,7 +5,9 @@ import sys
 from typing import Any
 
 from tftypes._checking.signature_of import signature_of
+from tftypes._specs.forms import EachForm, MappingForm
 from tftypes._specs.sources import signature_without_evaluating
+from tftypes._specs.spec_forms import spec_from_form
 from tftypes._specs.structure import map_nest
 from tftypes.objectgraph._functions import ANY_KEYWORDS, ANY_POSITIONS, RestoredFunction
 from tftypes.objectgraph._nodes import ConcreteFunction, FunctionNode, FunctionSpec
@@ -54,10 +56,16 @@ def traced(function: Any) -> RestoredFunction | None:
     )
     starred = {ANY_POSITIONS: spec.varargs, ANY_KEYWORDS: spec.varkw}
     kwargs = {name: inputs.get(name, Any) for name in spec.kwonlyargs}
-    kwargs |= {key: inputs.get(name, Any) for key, name in starred.items() if name}
+    kwargs |= {key: _each(inputs.get(name)) for key, name in starred.items() if name}
     args = tuple(inputs.get(name, Any) for name in spec.args)
     trace = ConcreteFunction(args=args, kwargs=kwargs, outputs=_any_for_none(signature.outputs))
     return RestoredFunction(FunctionNode(concrete_functions=("",), function_spec=spec), {"": trace})
+
+
+def _each(starred: Any) -> Any:
+    """The spec of each value of a starred parameter, given that of them all."""
+    form = getattr(starred, "form", None)
+    return _any_for_none(spec_from_form(form.item)) if isinstance(form, EachForm | MappingForm) else Any
 
 
 def _any_for_none(specs: Any) -> Any:

@@ -43,6 +43,11 @@ def _leaf_fits(expected: Any, value: Any, conversion: Conversion) -> bool:
         native = getattr(value, "_type_spec", value)
         is_same_class = hasattr(native, "_serialize") and expected.class_name.endswith(type(native).__name__)
         return is_same_class and misfit(expected.state, native._serialize(), "") is None
+    if hasattr(expected, "form") and not isinstance(value, TypeSpec):  # An annotation that no spec class can say.
+        from tftypes._checking.clash import root
+        from tftypes._checking.matcher import Matcher
+
+        return Matcher().match(expected.form, value, root("the value")) is None
     if isinstance(expected, TypeSpec):
         return expected.is_compatible_with(value)
     if isinstance(expected, TensorShape):

@@ -1,6 +1,6 @@
 """The reference `Module` and `Optimizer`, and the plain objects that other nodes are restored as."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tftypes._frameworks.base import import_numpy
 from tftypes.objectgraph._values import Variable, constant_of
@@ -32,9 +32,10 @@ class Module:
     def __init__(self, /, **children: Any) -> None:
         vars(self).update(children)
 
-    def __getattr__(self, name: str) -> Any:
-        # Declared so that type checkers let a module have any attribute.
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
+    if TYPE_CHECKING:  # A module may have any attribute.
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: Any) -> None: ...
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} with {list(vars(self))}>"

@@ -7,7 +7,8 @@ from tftypes._specs.tensor_spec import RaggedTensorSpec, SparseTensorSpec, Tenso
 from tftypes._specs.type_spec import TypeSpec
 from tftypes.objectgraph._fitting import misfit
 from tftypes.objectgraph._nodes import BareConcreteFunctionNode, ConcreteFunction, FunctionSpec, Node
-from tftypes.objectgraph._structures import parts_of, structure_text, unbounded
+from tftypes.objectgraph._structures import leaves_of, structure_text
+from tftypes.objectgraph._values import Constant
 
 Passing = Literal["position", "either", "keyword"]
 
@@ -53,7 +54,7 @@ def _structured(spec: FunctionSpec, trace: ConcreteFunction, *, is_bare: bool) -
     def parameter(name: str, passing: Passing, value: Any) -> Parameter:
         # A trace of its own fills in the Python values that it is fixed to. A function must be told them.
         is_fixed = is_bare and not _flat_tensors(value)
-        has_default = name in defaults and misfit(value, defaults[name], "", "numpy") is None
+        has_default = name in defaults and _default_fits(value, defaults[name])
         return Parameter(name, passing, value, has_default or (is_fixed and name in defaults))
 
     def by_keyword(name: str) -> Any:
@@ -72,11 +73,13 @@ def _structured(spec: FunctionSpec, trace: ConcreteFunction, *, is_bare: bool) -
 
 def _flat_tensors(structure: Any) -> list[Any]:
     """The specs in TensorFlow's order, with Any for one that is made of several tensors."""
-    structure = unbounded(structure)
-    if isinstance(structure, TypeSpec):
-        return [Any if isinstance(structure, RaggedTensorSpec | SparseTensorSpec) else structure]
-    sort, parts = parts_of(structure) or (list, {})
-    return [tensor for key in (sorted(parts) if sort is dict else parts) for tensor in _flat_tensors(parts[key])]
+    specs = (leaf for leaf in leaves_of(structure) if isinstance(leaf, TypeSpec))
+    return [Any if isinstance(spec, RaggedTensorSpec | SparseTensorSpec) else spec for spec in specs]
+
+
+def _default_fits(value: Any, default: Any) -> bool:
+    is_stored = any(isinstance(leaf, Constant) for leaf in leaves_of(default))  # Converting would read it.
+    return misfit(value, default, "", "nothing" if is_stored else "numpy") is None
 
 
 def bind(parameters: Sequence[Parameter], args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[int, Any] | str:

@@ -62,6 +62,15 @@ def parts_of(structure: Any) -> tuple[type, dict[Any, Any]] | None:
     return tuple if isinstance(structure, tuple) else list, parts
 
 
+def leaves_of(structure: Any) -> list[Any]:
+    """In TensorFlow's order, in which a dict's keys are sorted."""
+    container = parts_of(structure)
+    if container is None:
+        return [unbounded(structure)]
+    sort, parts = container
+    return [leaf for key in (sorted(parts, key=str) if sort is dict else parts) for leaf in leaves_of(parts[key])]
+
+
 def structure_text(structure: Any) -> str:
     """The structure as Python would write it, with annotations for its tensors."""
     from tftypes._specs.printing import annotation_text, dtype_annotation, shape_annotation

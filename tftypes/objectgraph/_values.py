@@ -2,7 +2,8 @@
 
 import copy
 import os
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,10 +15,52 @@ from tftypes._types.dtypes import DTypeLike
 from tftypes._types.errors import MismatchError
 
 
-class Constant:
+class _Readable(ABC):
+    """What lets other libraries, and Python's own functions, take these as tensors."""
+
+    __slots__ = ("__dict__", "__weakref__")
+
+    @property
+    @abstractmethod
+    def shape(self) -> Sizes: ...
+
+    @abstractmethod
+    def read_value(self) -> Any: ...
+
+    def numpy(self) -> Any:
+        """The elements, as a numpy array of the caller's own."""
+        return self.__array__(copy=True)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        numpy = import_numpy()
+        return (numpy.array if copy else numpy.asarray)(self.read_value(), dtype)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a scalar has no length")
+        return self.shape[0] or 0
+
+    def __iter__(self) -> Iterator[Any]:
+        rows: Iterator[Any] = iter(self.read_value())
+        return rows
+
+    def __bool__(self) -> bool:
+        return bool(self.read_value())
+
+    def __int__(self) -> int:
+        return int(self.read_value())
+
+    def __float__(self) -> float:
+        return float(self.read_value())
+
+    def __abs__(self) -> Any:
+        return abs(self.read_value())
+
+
+class Constant(_Readable):
     """A tensor that never changes. One that comes from a file is read when its elements are first needed."""
 
-    __slots__ = ("__dict__", "__weakref__", "_dtype", "_held", "_load", "_shape")
+    __slots__ = ("_dtype", "_held", "_load", "_shape")
 
     def __init__(self, value: Any, dtype: DTypeLike | None = None) -> None:
         """Keep a copy of anything that `convert_to_tensor` takes."""
@@ -49,22 +92,17 @@ class Constant:
             self._held.flags.writeable = False
         return self._held
 
-    def numpy(self) -> Any:
-        """The elements, as a numpy array of the caller's own."""
-        return self.__array__(copy=True)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        numpy = import_numpy()
-        return (numpy.array if copy else numpy.asarray)(self.read_value(), dtype)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Constant, (self.read_value(),)  # A copy does not depend on the file.
 
     def __repr__(self) -> str:
         return f"<Constant {self.dtype}{list(self.shape)}>"
 
 
-class Variable:
+class Variable(_Readable):
     """The reference variable: a tensor whose value can be replaced by another of the same dtype and shape."""
 
-    __slots__ = ("__dict__", "__weakref__", "_allowed", "_value", "name", "trainable")
+    __slots__ = ("_allowed", "_value", "name", "trainable")
 
     def __init__(
         self, value: Any, dtype: DTypeLike | None = None, *, name: str = "", trainable: bool = True, shape: Any = ...
@@ -109,13 +147,6 @@ class Variable:
     def read_value(self) -> Any:
         """The present value, which cannot be changed in place."""
         return self._value.read_value()
-
-    def numpy(self) -> Any:
-        """The present value, as a numpy array of the caller's own."""
-        return self._value.numpy()
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return self._value.__array__(dtype, copy)
 
     def __repr__(self) -> str:
         return f"<Variable {f'{self.name!r} ' if self.name else ''}{self.dtype}{list(self.shape)}>"

@@ -10,6 +10,8 @@ from google.protobuf.message import DecodeError
 from tftypes._schema import load
 from tftypes._types.errors import FormatError
 
+MAX_ASSET_NAME_BYTES = 255  # As in most file systems.
+
 _TF1_COLLECTION = "saved_model_assets"
 
 
@@ -42,6 +44,8 @@ class AssetPaths(Sequence[Path]):
         name = self.names[index]
         parsed = PureWindowsPath(name)  # It knows both kinds of slash, so a model is judged alike everywhere.
         path = self._model_file.parent / "assets" / name
+        if len(name.encode()) > MAX_ASSET_NAME_BYTES:
+            raise FormatError(f"an asset's name is over the limit of {MAX_ASSET_NAME_BYTES} bytes")
         if parsed.anchor or ".." in parsed.parts or "\0" in name or not parsed.parts:
             raise FormatError(f"the asset name {name[:200]!r} does not name a file inside the model's folder")
         refuse_outside(path, self._model_file)

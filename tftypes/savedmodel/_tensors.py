@@ -12,7 +12,9 @@ from tftypes._types.errors import FormatError
 if TYPE_CHECKING:
     import numpy as np
 
-MAX_RANK = 254  # TensorFlow's own limit.
+# These two are TensorFlow's own limits.
+MAX_RANK = 254
+MAX_ELEMENTS = 2**63 - 1
 # A few bytes can stand for a tensor of any size, by leaving out the elements that repeat.
 MAX_EXPANDED_BYTES = 2**28
 
@@ -28,7 +30,10 @@ def decode_shape(proto: Any) -> TensorShape:
         return TensorShape(None)
     if len(proto.dim) > MAX_RANK:
         raise FormatError(f"a shape has {len(proto.dim):,} axes, over the limit of {MAX_RANK}")
-    return TensorShape([None if dim.size < 0 else dim.size for dim in proto.dim])
+    sizes = [None if dim.size < 0 else dim.size for dim in proto.dim]
+    if math.prod(size or 0 for size in sizes) > MAX_ELEMENTS:
+        raise FormatError(f"a shape has over the limit of {MAX_ELEMENTS:,} elements")
+    return TensorShape(sizes)
 
 
 def encode_shape(shape: TensorShape) -> dict[str, Any]:
@@ -56,12 +61,10 @@ def decode_array(proto: Any) -> "np.ndarray[Any, Any]":
             return flat.reshape(sizes)
         flat = _listed(proto, dtype)
         if len(flat) < count:
-            if count * stored.itemsize > MAX_EXPANDED_BYTES and len(flat) > 1:
+            if count * stored.itemsize > MAX_EXPANDED_BYTES:
                 raise ValueError(f"its repeated last element would fill over the limit of {MAX_EXPANDED_BYTES:,} bytes")
             blank = np.array([b""], object) if dtype.name == "string" else np.zeros(1, stored)
-            if len(flat) <= 1:
-                return np.broadcast_to((flat if len(flat) else blank).reshape(()), sizes)
-            flat = np.concatenate([flat, flat[-1:].repeat(count - len(flat))])
+            flat = np.concatenate([flat, (flat[-1:] if len(flat) else blank).repeat(count - len(flat))])
         return flat.reshape(sizes)
     except (ValueError, OverflowError) as error:
         raise FormatError(f"a constant of dtype {dtype} cannot be read: {error}") from None

@@ -53,7 +53,14 @@ def _graph_changes(old: SavedModel, new: SavedModel) -> Iterator[Change]:
     yield from (Change(False, f"signature {name!r}", "added") for name in new.signatures if name not in old.signatures)
     if old.object_graph is not None:
         yield from object_changes(old.object_graph, new.object_graph or ObjectGraph([UserObjectNode()]))
-    yield from _value_changes(old, new)
+    if old._store.exists and new._store.exists:
+        yield from _value_changes(old, new)
+    elif old._store.exists or new._store.exists or old.object_graph is not None:
+        yield Change(False, "values", "not compared, since a checkpoint is missing")
+    if asset_names(old._meta_graph) != asset_names(new._meta_graph) or not all(
+        map(_is_same_file, old.assets, new.assets)
+    ):
+        yield Change(False, "assets", "changed")
     yield from _code_changes(old._meta_graph.graph_def, new._meta_graph.graph_def)
 
 
@@ -82,10 +89,6 @@ def _value_changes(old: SavedModel, new: SavedModel) -> Iterator[Change]:
     if changed:
         some = ", ".join(repr(key.partition("/.ATTRIBUTES/")[0]) for key in changed[:3]) + ", ..." * (len(changed) > 3)
         yield Change(False, "values", f"{len(changed):,} of {len(before):,} changed: {some}")
-    if asset_names(old._meta_graph) != asset_names(new._meta_graph) or not all(
-        map(_is_same_file, old.assets, new.assets)
-    ):
-        yield Change(False, "assets", "changed")
 
 
 def _is_same_value(old: SavedModel, new: SavedModel, key: str) -> bool:

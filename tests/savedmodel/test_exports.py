@@ -1,0 +1,69 @@
+"""Models of kinds that the fixtures lack, exported by TensorFlow now."""
+
+import numpy as np
+import pytest
+
+from tests.savedmodel.models import command
+from tftypes import RaggedTensorSpec, SparseTensorSpec, savedmodel
+
+
+def assert_sound(capsys, folder, twin):
+    model = savedmodel.read(folder)
+    assert model.verify() == [] and model.restore().signatures.keys() == model.signatures.keys()
+    compile(command(capsys, "stubs", folder)[1], "stubs", "exec")
+    assert command(capsys, "show", folder)[0] == 0
+    assert command(capsys, "diff", folder, twin)[0] == 0
+    return model
+
+
+def test_generators_datasets_sharded_variables_and_tables(tf, capsys, tmp_path):
+    from tensorflow.python.distribute.sharded_variable import ShardedVariable
+
+    for name in "one", "two":
+        m = tf.Module()
+        m.random, m.data = tf.random.Generator.from_seed(1), tf.data.Dataset.range(3)
+        m.sharded = ShardedVariable([tf.Variable([[1.0]]), tf.Variable([[2.0]])])
+        m.table = tf.lookup.experimental.DenseHashTable(tf.int64, tf.int64, -1, -2, -3)
+
+        def use(x, m=m):
+            return {"y": m.random.normal([]) + tf.nn.embedding_lookup(m.sharded, x), "n": m.data.cardinality()}
+
+        m.use = tf.function(use, input_signature=[tf.TensorSpec([None], tf.int32)], autograph=False)
+        tf.saved_model.save(m, tmp_path / name, m.use)
+    assert_sound(capsys, tmp_path / "one", tmp_path / "two")
+
+
+@pytest.mark.slow
+def test_a_recurrent_keras_model_with_named_inputs(keras, capsys, tmp_path):
+    for name, width in ("one", 4), ("two", 6):
+        inputs = {"steps": keras.Input([None, 3], name="steps"), "id": keras.Input([], dtype="int32", name="id")}
+        parts = [keras.layers.LSTM(width)(inputs["steps"]), keras.layers.Embedding(5, 2)(inputs["id"])]
+        keras.Model(inputs, keras.layers.Dense(1)(keras.ops.concatenate(parts, -1))).export(
+            tmp_path / name, verbose=False
+        )
+    assert assert_sound(capsys, tmp_path / "one", tmp_path / "two").signatures["serve"].inputs.keys() == {"steps", "id"}
+
+
+def test_a_tf1_model_with_sparse_and_ragged_inputs_and_a_partitioned_variable(tf, capsys, tmp_path):
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        inputs = {"s": v1.sparse_placeholder(tf.float32, [None, None]), "r": v1.ragged.placeholder(tf.int32, 1, [])}
+        w = v1.get_variable("w", [4, 2], partitioner=v1.fixed_size_partitioner(2), use_resource=True)
+        total = tf.reduce_sum(inputs["s"].values) + tf.reduce_sum(w)
+        session.run(v1.global_variables_initializer())
+        v1.saved_model.simple_save(session, str(tmp_path / "model"), inputs, {"total": total})
+    model = assert_sound(capsys, tmp_path / "model", tmp_path / "model")
+    specs = model.signatures["serving_default"].inputs
+    assert (type(specs["s"]), type(specs["r"])) == (SparseTensorSpec, RaggedTensorSpec)
+
+    model.variables["w"].assign(np.ones((4, 2)))
+    model.write(tmp_path / "copy")
+    arguments = {
+        **{"s_indices": np.int64([[0, 0]]), "s_values": np.float32([2]), "s_dense_shape": np.int64([1, 1])},
+        **{"r_component_0": np.int32([1]), "r_component_1": np.int64([0, 1])},
+    }
+    assert model.restore().signatures["serving_default"].select(**arguments).outputs.keys() == {"total"}
+    loaded = tf.saved_model.load(tmp_path / "copy")
+    assert (
+        loaded.signatures["serving_default"](**{key: tf.constant(one) for key, one in arguments.items()})["total"] == 10
+    )
