@@ -1,0 +1,1 @@
+"""Sizes, shapes, dtypes and values as the plugin knows them. Nothing here knows of mypy."""

@@ -1,0 +1,153 @@
+"""Calls: finding what is called, and applying a framework's operations."""
+
+from dataclasses import replace
+
+from mypy import nodes
+from mypy.nodes import CallExpr, Context, Expression, MemberExpr, TypeInfo
+
+from tftypes.mypy import _names
+from tftypes.mypy._algebra.shapes import ANY_AXES, Run
+from tftypes.mypy._algebra.values import Dotted, Items, Layer, Many, Object, Tensor, Value, describe, narrowed
+from tftypes.mypy._flow import builtin
+from tftypes.mypy._flow.declared import Arguments, Declared
+from tftypes.mypy._flow.survey import ALTERING_METHODS, RESHAPING_METHODS, key_of
+from tftypes.mypy._signatures import called_method
+from tftypes.mypy._tables import FUNCTIONS, LAYERS, TABLES
+from tftypes.mypy._tables.operation import Operation
+
+_RETURN_SELF = frozenset({"to", "cuda", "cpu", "eval", "train", "requires_grad_"})
+
+
+class Calls(Declared):
+    def call(self, call: CallExpr) -> Value:
+        if call.analyzed is not None:
+            return self._special_form(call.analyzed)
+        callee, receiver, target, doubts = call.callee, None, None, self.doubts
+        if isinstance(callee, MemberExpr):
+            receiver = self.evaluate(callee.expr)
+            if not isinstance(receiver, (Tensor, Items, Many, Layer)):
+                target = self.or_declared(self.member_of(receiver, callee), callee, doubts)
+        else:
+            target = self.evaluate(callee)
+        arguments = self._arguments(call)
+        name, fullname = getattr(callee, "name", ""), getattr(callee, "fullname", "")
+        self.spoil(arguments.keywords.get("out"))
+        result: Value
+        if fullname == _names.REVEAL:
+            result = next(iter(arguments), None)
+            self.file.findings.notes[call] = f'Revealed shape is "{describe(result)}"'
+        elif fullname == _names.CHECK:
+            self.doubts = doubts
+            result = narrowed(self.file.reader.value(self.file.types.get(call)), next(iter(arguments), None))
+        elif isinstance(target, Dotted):
+            result = self._call_library(call, target.path, arguments)
+        elif isinstance(target, (Object, Layer, Items)):
+            result = self._call_value(call, target, arguments)
+        elif isinstance(callee, MemberExpr) and receiver is not None:
+            result = self._call_method(call, callee, receiver, arguments)
+        elif isinstance(callee, nodes.SuperExpr) and self.self_name and callee.info and not callee.call.args:
+            owner = next((base for base in callee.info.mro[1:] if name in base.names), None)
+            result = self.call_member(call, self.file.reader.itself(callee.info), owner, name, arguments)
+        else:
+            result = self.call_named(call, getattr(callee, "node", None), arguments)
+        if name in self.file.survey.reshapers and not isinstance(target, Dotted):
+            for value in arguments:
+                self.spoil(value)
+        return result
+
+    def or_declared(self, value: Value, expression: Expression, doubts: int) -> Value:
+        """The value, or else what mypy's type says, if nothing has put that in doubt."""
+        if value is None and self.doubts == doubts:
+            return self.file.reader.value(self.file.types.get(expression))
+        return value
+
+    def operate(self, place: Context, name: str, operation: Operation, arguments: Arguments) -> Value:
+        bound = operation.bind(arguments.positional, arguments.keywords) if arguments.is_complete else None
+        result = None if bound is None else self.attempt(place, name, lambda: operation.apply(bound))
+        # Stubs often give a result its argument's type, shape and all.
+        self.doubts += isinstance(place, Expression) and self.has_our_type(place)
+        return result
+
+    def _special_form(self, form: Expression) -> Value:
+        """`cast`, `reveal_type` and their kin."""
+        inner, doubts = getattr(form, "expr", None), self.doubts
+        value = self.evaluate(inner) if isinstance(inner, Expression) else None
+        if isinstance(form, nodes.CastExpr):
+            self.doubts = doubts
+            return self.file.reader.value(form.type)
+        return value
+
+    def _arguments(self, call: CallExpr) -> Arguments:
+        arguments = Arguments([])
+        for expression, kind, keyword in zip(call.args, call.arg_kinds, call.arg_names, strict=True):
+            value = self.evaluate(expression)
+            if kind == nodes.ARG_STAR:
+                arguments.positional += value.items if isinstance(value, Items) else [ANY_AXES]
+            elif kind == nodes.ARG_STAR2:
+                arguments.is_complete = False
+            elif keyword:
+                arguments.keywords[keyword], arguments.sources[keyword] = value, expression
+            else:
+                arguments.sources[len(arguments.positional)] = expression
+                arguments.positional.append(value)
+        return arguments
+
+    def _call_library(self, call: CallExpr, path: str, arguments: Arguments) -> Value:
+        if path.partition(".")[0] in _names.FRAMEWORKS and any(map(_is_neutral, arguments)):
+            self.file.findings.library_calls.add(call)
+        if path in FUNCTIONS:
+            return self.operate(call, path.rpartition(".")[2], FUNCTIONS[path], arguments)
+        if path in LAYERS and arguments.is_complete:
+            bound = LAYERS[path].bind(arguments.positional, arguments.keywords)
+            return None if bound is None else Layer(path, tuple(bound.items()))
+        result = builtin.call(path, arguments.positional, arguments.keywords) if arguments.is_complete else None
+        if result is not None:
+            return result
+        return self.call_unknown(call, arguments, may_alter=not path.startswith("builtins."))
+
+    def _call_value(self, call: CallExpr, target: Value | Run, arguments: Arguments) -> Value:
+        if isinstance(target, Object) and isinstance(info := target.of_class, TypeInfo):
+            self.file.reader.consult(info, "__call__")
+            name = called_method(info)
+            return self.call_member(call, target, info.get_containing_type_info(name), name, arguments)
+        if len(arguments.positional) != 1 or isinstance(value := arguments.positional[0], Run):
+            return None
+        if isinstance(target, Layer):
+            operation = LAYERS[target.path]
+            bound = {**dict(target.arguments), operation.input: value}
+            return self.attempt(call, target.path.rpartition(".")[2], lambda: operation.apply(bound))
+        if not (isinstance(target, Items) and target.kind == "chain"):
+            return None
+        for step in target.items:
+            value = self._call_value(call, step, Arguments([value]))
+        return value
+
+    def _call_method(self, call: CallExpr, callee: MemberExpr, receiver: Value, arguments: Arguments) -> Value:
+        name = callee.name
+        if isinstance(receiver, Object) and isinstance(info := receiver.of_class, TypeInfo):
+            if name in _RETURN_SELF and info.has_base(_names.TORCH_MODULE) and name not in info.names:
+                return receiver
+            if name == "register_buffer" and self.in_constructor and len(given := list(arguments)) > 1:
+                self.values[f"{key_of(callee.expr)}.{given[0]}"] = given[1]
+            return self.call_member(call, receiver, info.get_containing_type_info(name), name, arguments)
+        if name in (RESHAPING_METHODS if isinstance(receiver, Tensor) else ALTERING_METHODS):
+            self.doubts += isinstance(receiver, Tensor)
+            self.spoil(receiver)
+            self.escape(arguments)
+            return None
+        result = builtin.method(receiver, name, arguments.positional, arguments.keywords)
+        if result is not None:
+            return result
+        if not isinstance(receiver, Tensor):
+            is_itself = name in _RETURN_SELF and isinstance(receiver, (Layer, Items))
+            return receiver if is_itself else self.call_unknown(call, arguments)
+        if operation := TABLES[receiver.framework].methods.get(name):
+            return self.operate(call, name, operation, replace(arguments, positional=[receiver, *arguments.positional]))
+        self.doubts += self.has_our_type(call)
+        return None
+
+
+def _is_neutral(value: object) -> bool:
+    if isinstance(value, Items):
+        return any(map(_is_neutral, value.items))
+    return _is_neutral(value.item) if isinstance(value, Many) else isinstance(value, Tensor) and not value.framework
