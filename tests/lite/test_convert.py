@@ -204,7 +204,7 @@ def test_operators_that_lite_lacks(tf):
         convert(graph)
     graph = graph_of(tf, lambda x: tf.math.erf(x, name="y"), x=[2])
     select = TocoFlags(enable_select_tf_ops=True)
-    assert "LiteRT alone cannot run 'FlexErf', which need the Flex delegate" in convert(graph, None, select).notes[0]
+    assert "LiteRT cannot run 'FlexErf' without the Flex delegate" in convert(graph, None, select).notes[0]
     with pytest.raises(ConverterError, match="the samples cannot be measured"):
         convert(graph, None, select, samples=[[1, 2]])
 
@@ -237,3 +237,20 @@ def test_a_keras_file(keras, sources, tmp_path):
     ones = np.ones((1, 4), np.float32)
     found = run(convert(tmp_path / "model.keras").content, features=ones)["output_0"]
     np.testing.assert_allclose(found, model(ones), atol=1e-6)
+
+
+def test_a_detection_model_ends_in_an_operator_that_tensorflow_lacks(tf):
+    def build(x):
+        tf.sigmoid(tf.reshape(x, [1, 2, 4], name="boxes"), name="classes")
+        tf.ones([2, 4], name="anchors")
+
+    graph = tf.compat.v1.GraphDef.FromString(graph_of(tf, build, x=[1, 8]))
+    node = graph.node.add(name="detect", op="TFLite_Detection_PostProcess", input=["boxes", "classes", "anchors"])
+    for name in ("max_detections", "max_classes_per_detection", "num_classes", "detections_per_class"):
+        node.attr[name].i = 3 if name == "num_classes" else 1
+    for name in ("nms_score_threshold", "nms_iou_threshold", "y_scale", "x_scale", "h_scale", "w_scale"):
+        node.attr[name].f = 0.5
+    node.attr["use_regular_nms"].b = False
+    outputs = ["detect", "detect:1", "detect:2", "detect:3"]
+    result = convert(graph, ModelFlags(output_arrays=outputs), TocoFlags(allow_custom_ops=True))
+    assert list(run(result.content, x=np.ones((1, 8)))) == outputs and not result.notes

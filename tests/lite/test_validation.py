@@ -179,3 +179,7 @@ def test_a_dry_run_imports_nothing_heavy(sources):
         "print(status, {'tensorflow', 'numpy', 'rich', 'ai_edge_litert', 'google.protobuf'} & set(sys.modules))"
     )
     assert run_python("-c", code, sources["tf2"]).stdout.endswith("0 {'google.protobuf'}\n")
+
+
+def test_a_function_needs_annotations(tf):
+    assert problems(lambda x, scale=2: x * scale) == "the function's 'x' must be annotated with a dtype and a shape"

@@ -188,19 +188,19 @@ class _Job:
 
     def _try(self, model: Flatbuffer, runnable: LiteModel) -> float | None:
         """Run the model, if LiteRT can. Gives the largest error on the samples."""
-        if custom := model.custom_names():
+        if (custom := model.custom_names()) and not _trial.has_every_kernel(runnable, self.inputs):
             needs = "the Flex delegate" if all(name.startswith("Flex") for name in custom) else "kernels of your own"
-            lack = f"LiteRT alone cannot run {listed(custom)}, which need {needs}"
+            lack = f"LiteRT cannot run {listed(custom)} without {needs}"
             if self.samples:
                 raise ConverterError(f"{lack}, so the samples cannot be measured")
-            self.notes.append(f"the model was not tried: {lack}")
+            self.notes.append(f"the model is untried: {lack}")
             return None
         if not self.samples or self.model_flags.variable_batch:
             self.notes += _trial.try_out(runnable, self.inputs, self.model_flags.variable_batch)
         if not self.samples:
             return None
         # A fresh interpreter, in case the trial changed the model's state.
-        runnable = LiteModel(model.to_bytes()) if self.model_flags.variable_batch else runnable
+        runnable = LiteModel(model.to_bytes()) if custom or self.model_flags.variable_batch else runnable
         original = self._reference()
         expected = _tensorflow.run_original(original, self.inputs, self.outputs, self.samples)
         error, notes = _trial.largest_error(runnable, self.inputs, self.outputs, self.samples, expected)

@@ -1,6 +1,7 @@
 """Each kind of source as a graph, with the inputs and outputs that it declares."""
 
 import importlib
+import inspect
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -125,12 +126,21 @@ def _from_function(function: Any) -> Source:
 
 
 def _traced(function: Any, tf: Any) -> Any:
+    from tftypes import signature_of
+
     if isinstance(function, tf.types.experimental.ConcreteFunction):
         return function
     if hasattr(function, "export") and hasattr(function, "layers"):
         raise FlagsError("a Keras model is converted from its file: call `export` or `save`, and give that path")
     if getattr(function, "input_signature", None) is None:
         plain = getattr(function, "python_function", function)
+        parameters = inspect.signature(plain).parameters.values()
+        required = [
+            p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+        ]
+        annotated = signature_of(plain).inputs
+        if bare := [name for name in required if name not in annotated]:
+            raise FlagsError(f"the function's {listed(bare)} must be annotated with a dtype and a shape")
         function = importlib.import_module("tftypes.tensorflow").function(plain)
     return function.get_concrete_function()
 

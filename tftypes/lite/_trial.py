@@ -14,6 +14,14 @@ from tftypes.runners._litert import LiteModel
 _OTHER_BATCH = 3
 
 
+def has_every_kernel(model: LiteModel, inputs: Sequence[Port]) -> bool:
+    """LiteRT has a few custom operators of its own, such as the one that ends detection models."""
+    try:
+        return not try_out(model, inputs, variable_batch=False)
+    except ConverterError:
+        return False
+
+
 def try_out(model: LiteModel, inputs: Sequence[Port], variable_batch: bool) -> list[str]:
     """Run on zeros. Gives notes, or raises `ConverterError`."""
     shapes = {port.key: port.shape or () for port in inputs}
