@@ -3,8 +3,9 @@
 import copy
 import functools
 import pickle
+from collections.abc import Sequence
 from dataclasses import InitVar, dataclass, field, replace
-from typing import Generic, Literal, NamedTuple, TypedDict, TypeVar
+from typing import Generic, Literal, NamedTuple, Protocol, TypedDict, TypeVar
 
 import numpy as np
 import pytest
@@ -229,13 +230,16 @@ def test_dataclass_fields_in_either_order_of_decorators(decorate):
         x: F32[N]
         y: F32[N] = field(default_factory=lambda: zeros(2))
         mask: F32[N] | None = None
-        seed: InitVar[int] = 0
+        seed: InitVar[F32[N] | None] = None
 
     Sample(zeros(2))
     with refuses("Sample(): self.y is float32[2]"):
         Sample(zeros(3))
     with refuses("mask is float32[3]"):
         Sample(zeros(2), mask=zeros(3))
+    if hasattr(Sample.__init__, "__wrapped__"):  # Above `@checked`, a dataclass keeps no trace of it to check.
+        with refuses("seed is float32[3]"):
+            Sample(zeros(2), seed=zeros(3))
 
 
 def test_properties_and_every_kind_of_method_are_covered():
@@ -317,3 +321,54 @@ def test_a_lazy_torch_parameter_has_no_sizes_yet():
     layer = TorchDense(zeros(4, 2), None)
     layer.w = torch.nn.UninitializedParameter()
     taking(TorchDense[In, Out], F32[In])(layer, np.ones(9, "f4"))
+
+
+def test_a_subclass_with_no_constructor_is_held_to_the_sizes_that_it_fixes():
+    @checked
+    class Fixed(Dense[Literal[4], Out]): ...
+
+    Fixed(zeros(4, 2), b=zeros(2))
+    with refuses("self.w is float32[5, 2], but its axis 0 must be 4"):
+        Fixed(zeros(5, 2), zeros(2))
+
+
+def test_a_module_may_come_wrapped_or_in_one_of_torchs_containers():
+    function = taking(Sequence[Block[N, N]], F32[N])
+    function([torch.nn.DataParallel(Block(3, 3, 3))], zeros(3))
+    function(torch.nn.ModuleList([Block(3, 3, 3)]), zeros(3))
+    with refuses("N is 3"):
+        function(torch.nn.ModuleList([Block(3, 3, 3)]), zeros(4))
+
+
+def test_a_generic_protocol_gives_its_sizes():
+    class Weighted(Protocol[In, Out]):
+        w: F32[In, Out]
+
+    function = taking(Weighted[In, Out], F32[In])
+    for _ in range(2):
+        function(Dense(zeros(4, 2), zeros(2)), zeros(4))
+        with refuses("In is 4"):
+            function(Dense(zeros(4, 2), zeros(2)), zeros(5))
+
+
+def test_cached_properties_and_dispatched_methods():
+    @checked
+    class Model(Generic[N]):
+        x: F32[N] = zeros(2)
+        lazy: F32[N]
+
+        @functools.cached_property
+        def lazy(self) -> F32[N]:
+            return zeros(2)
+
+        @functools.singledispatchmethod
+        def apply(self, mode, y: F32[N]): ...
+
+    Model().apply("any", Model().lazy)
+    with refuses("N is 2"):
+        Model().apply("any", zeros(3))
+
+
+def test_a_batched_named_tuple_can_be_pickled():
+    batch = torch.utils.data.default_collate([Tupled(zeros(4, 2), zeros(2))] * 3)
+    assert pickle.loads(pickle.dumps(batch)).w.shape == (3, 4, 2)

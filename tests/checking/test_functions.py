@@ -31,6 +31,7 @@ from tftypes import (
     MismatchError,
     Shape,
     Shape2D,
+    Size,
     String,
     Tensor,
     check,
@@ -90,6 +91,9 @@ def test_the_message_names_function_argument_value_and_source():
         (F32[N] | typing.Callable[[], int], len, zeros(), "must have 1 axis"),
         (typing.Optional[F32[N]], zeros(1), zeros(), "must have 1 axis"),  # noqa: UP045
         (Annotated[F32[N], "a note", []], zeros(1), zeros(), "must have 1 axis"),
+        (TypeVar("V", bound=F32[N]), zeros(1), zeros(), "must have 1 axis"),
+        (typing.NewType("Row", F32[N]), zeros(1), zeros(), "must have 1 axis"),
+        (Shape[N, N], np.array([2, 2]), np.array([2, 3]), "a is [2, 3], but its axis 1 is N"),
         (Shape[N, N], (2, 2), [2, 3], "a is [2, 3], but its axis 1 is N"),
         (Floating, np.dtype("f4"), np.int32, "a is int32, but it must be Floating"),
     ],
@@ -181,6 +185,27 @@ def test_a_default_of_another_type_is_let_through():
             function(b=None)
         with refuses("N is 3"):
             function(zeros(3), zeros(2))
+
+
+def test_a_negative_default_for_a_size_is_let_through():
+    @checked
+    def function(x: F32[N], size: Size[N] = -1): ...
+
+    for _ in range(2):
+        function(zeros(2))
+        with refuses("cannot be negative"):
+            function(zeros(2), -2)
+
+
+def test_operators_may_be_offered_anything_and_decline():
+    class Vector:
+        @checked
+        def __eq__(self, other: F32[2]) -> F32[2]:
+            return other if isinstance(other, Tensor) else NotImplemented
+
+    assert Vector() not in [None, 1]
+    with refuses("its axis 0 must be 2"):
+        _ = Vector() == zeros(3)
 
 
 def test_parameters_may_have_any_names():
@@ -277,6 +302,7 @@ def test_above_another_decorator():
         yield x
 
     cached(2)
+    assert cached.cache_info().misses == 1
     with refuses("the result"):
         cached(n=3)
     with pytest.warns(RuntimeWarning, match="put @checked beneath"):

@@ -202,7 +202,7 @@ def test_check_in_a_body_sees_and_adds_to_the_calls_sizes():
         function(zeros(2), zeros(2, 5), zeros(5))
         with refuses("function(): the value is float32[3, 5], but its axis 0 is N, and N is 2 (axis 0 of x)"):
             function(zeros(2), zeros(3, 5), zeros(5))
-        with refuses("K is 5 (axis 1 of the value)"):
+        with refuses("K is 5 (axis 1 of a value checked earlier)"):
             function(zeros(2), zeros(2, 5), zeros(6))
     check(zeros(7), F32[N])
 

@@ -118,7 +118,13 @@ def test_one_line_finds_a_function_that_breaks_its_signature():
     def wrong(x: F32[B, K], w: F32[K, N]) -> F32[B, N]:
         return (x @ w).T
 
+    class Module:
+        def forward(self, x: F32[B, K]) -> F32[K, B]:
+            return x
+
     exercise(right)
+    with refuses("Module.forward(): the result"):
+        exercise(Module())
     with refuses("wrong(): the result"):
         exercise(wrong)
 

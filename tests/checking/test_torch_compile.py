@@ -231,3 +231,18 @@ def test_a_graph_break_between_arguments_and_result_keeps_the_sizes():
         assert compiled(ones(size), ones(size)).shape == (size,)
     with pytest.raises(tftypes.MismatchError, match=r"broken\(\): the result is float32\[4\]"):
         compiled(ones(3), ones(4))
+
+
+def test_check_inside_activation_checkpointing():
+    from torch.utils.checkpoint import checkpoint
+
+    compiled = torch.compile(
+        lambda *a: checkpoint(inner_check, *a, use_reentrant=False), fullgraph=True, backend="eager"
+    )
+    assert compiled(ones(2, 3), ones(3, 3)).shape == (2, 3)
+
+
+def test_checked_above_torch_compile_is_not_skipped_by_an_outer_compile():
+    inner = checked(torch.compile(dense.__wrapped__, backend="eager"))
+    with pytest.raises(Exception, match="its dtype must be float32"):
+        torch.compile(lambda x: inner(x, x), fullgraph=True, backend="eager")(ones(2, 2).double())

@@ -155,6 +155,9 @@ def test_frameworks_may_rebuild_a_checked_record_around_other_leaves(record):
     batched = jax.jit(jax.vmap(lambda x: record(x, x)))
     for _ in range(3):
         assert batched(jnp.ones((5, 2))).x.shape == (5, 2)
+    with refuses("argument x is float32[5, 2]"):
+        record(jnp.ones((5, 2)), jnp.ones((5, 2)))
+    assert jax.vmap(lambda point: point.x, (record(0, 0),))(batched(jnp.ones((5, 2)))).shape == (5, 2)
     jax.tree.map(lambda leaf: leaf.shape, record(jnp.ones(2), jnp.ones(2)))
     tf.nest.map_structure(lambda leaf: leaf[None], Point(tf.ones(2), tf.ones(2)))
     for trace in (jax.jit, tf.function):
@@ -200,3 +203,12 @@ def test_torch_jit_trace_is_quiet_and_keeps_sizes_free():
 
     traced = torch.jit.trace(lambda x, w: flatten(x, w, x.shape[0]), (torch.ones(2, 3), torch.ones(3, 4)))
     assert traced(torch.ones(5, 3), torch.ones(3, 4)).shape == (5, 4)
+
+
+def test_torch_fx_traces_through_checked_code():
+    @checked
+    def double(x: F32[N], y: F32[N] | None) -> tuple[F32[N], F32[N]]:
+        return check(x * 2, F32[N]), y
+
+    traced = torch.fx.symbolic_trace(lambda x: double(x, x)[0])
+    assert traced(torch.ones(2)).tolist() == [2, 2]

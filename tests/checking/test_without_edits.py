@@ -121,6 +121,47 @@ def test_run_names_a_wrong_call(project, words, message):
     assert (done.returncode, done.stderr) == (2, f"tftypes run: {message}\n")
 
 
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_run_checks_worker_processes(project, method):
+    script = HEADER + "import multiprocessing\nif __name__ == '__main__':\n"
+    script += f"    with multiprocessing.get_context({method!r}).Pool(1) as pool: pool.apply(dot, (z(2), z(3)))"
+    (project / "my-script.py").write_text(script)
+    done = run_python("-m", "tftypes", "run", project / "my-script.py")
+    assert done.stderr.splitlines()[-1].startswith("tftypes.MismatchError: dot(): argument y")
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_hook_resolves_imports_under_type_checking(project):
+    lines = [
+        "from __future__ import annotations",
+        "import typing",
+        "if typing.TYPE_CHECKING:",
+        "    from collections.abc import Sequence",
+        "    from tftypes import Tensor",
+        "    from .right import V",
+        "def stack(rows: Sequence[V], other: Tensor): ...",
+    ]
+    (project / "shop" / "guarded.py").write_text("\n".join(lines))
+    with tftypes.install_import_hook("shop"):
+        guarded, _ = importlib.import_module("shop.guarded"), importlib.import_module("shop.right")
+    with refuses("rows[1] is float32[3]"):
+        guarded.stack([zeros(2), zeros(3)], zeros())
+
+
+@pytest.mark.parametrize("package", ["rich.console", pytest.param("pydantic.main", marks=pytest.mark.slow)])
+def test_the_hook_leaves_a_package_without_our_types_as_it_is(package):
+    script = f"""
+        import sys, tftypes
+        tftypes.install_import_hook({package.partition(".")[0]!r})
+        import {package} as module
+        classes = [one for one in vars(module).values() if isinstance(one, type)]
+        members = [member for holder in (module, *classes) for member in vars(holder).values()]
+        print([one for one in members if "<tftypes" in repr(getattr(one, "__code__", ""))], len(members) > 100)
+    """
+    done = run_python("-W", "error::RuntimeWarning", "-c", textwrap.dedent(script))
+    assert (done.stdout, done.stderr) == ("[] True\n", "")
+
+
 def test_the_pytest_plugin_checks_a_package_that_conftest_imports(project):
     (project / "conftest.py").write_text("import shop.right")
     (project / "test_it.py").write_text("from shop.right import dot, z\ndef test_it():\n    dot(z(2), z(3))")

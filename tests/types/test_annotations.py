@@ -10,7 +10,7 @@ import pytest
 import tftypes
 import tftypes.torch
 from tests.checking.helpers import F32
-from tests.support import ROOT, run_python
+from tests.support import ROOT, need, run_python
 from tftypes import AnnotationError, AnyAxes, Dimension, EndsWith, Float32, Shape, Shape2D, Tensor, axes
 from tftypes.axes import B, D, K, N
 
@@ -68,10 +68,15 @@ def test_shorthands_equal_what_they_stand_for():
     assert {Shape2D[B, K], EndsWith[N]} == {Shape[B, K], Shape[*AnyAxes, N]}
 
 
-@pytest.mark.parametrize("text", ["Tensor[Float32, B, K]", "Shape2D[B]", "Add[N]", "Float32[N]"])
+@pytest.mark.parametrize("text", ["Tensor[Float32, B, K]", "Shape2D[B]", "Add[N]"])
 def test_the_wrong_number_of_parameters(text):
     with pytest.raises(AnnotationError, match=r"takes .* parameters?, not \d"):
         eval(text, NAMES)
+
+
+def test_a_dtype_subscripted_as_in_jaxtyping_says_what_to_write():
+    with pytest.raises(AnnotationError, match=r"write Tensor\[Float32, Shape"):
+        Float32[Tensor, "b k"]
 
 
 def test_errors_keep_their_class_and_public_name():
@@ -97,5 +102,6 @@ def test_the_core_imports_only_the_standard_library():
 
 
 def test_default_ruff_finds_nothing_in_annotated_code():
+    need("ruff")
     done = run_python("-m", "ruff", "check", "--isolated", "--no-cache", ROOT / "examples" / "transformers")
     assert done.returncode == 0, done.stdout + done.stderr

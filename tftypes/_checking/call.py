@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tftypes._checking import streams
-from tftypes._checking.callers import Body, is_rebuilding_a_pytree
+from tftypes._checking.callers import Body
 from tftypes._checking.clash import RESULT, Clash
+from tftypes._checking.excuses import Rebuilding, is_other_operand
 from tftypes._checking.fast_call import FastCall, Layout
 from tftypes._checking.matcher import Matcher
 from tftypes._checking.plan import Plan, make_plan
@@ -17,8 +18,6 @@ from tftypes._specs.functions import AnnotatedFunction, FunctionForms
 from tftypes._types.compilers import hidden_from_autograph, run_while_compiling
 
 __tracebackhide__ = True
-
-_MAX_EXCUSED = 256
 
 
 class Call:
@@ -46,7 +45,7 @@ class Call:
         self.input_signature = input_signature
         self._reader = LearningReader()
         self._is_generated = False
-        self._excused: set[str] = set()
+        self._rebuilding = Rebuilding()
         self._is_method = function.may_be_method or function.owner is not None
         self._traced: tuple[Callable[..., Any], Callable[[Any, Any], Any]] | None = None
         torch_support.watch_compiler()
@@ -99,7 +98,7 @@ class Call:
         for position, form, path, sentinel in plan.arguments:
             clash = None if values[position] is sentinel else matcher.match(form, values[position], path)
             if clash is not None:
-                self._fail(clash)
+                self._fail(clash, values)
                 return None
         self._learn_from(matcher)
         if plan.stored:
@@ -118,13 +117,13 @@ class Call:
         clash = None
         if plan.attributes is not None:
             clash = matcher.match(plan.attributes.form, matcher.instance, plan.attributes.path)
-        elif plan.result is not None:
+        elif plan.result is not None and result is not NotImplemented:
             if streams.is_stream(plan.result, result):
                 return streams.checked_stream(result, self.flow(matcher))
             if not (self.function.hides_a_generator and isinstance(plan.result, streams.STREAM_FORMS)):
                 clash = matcher.match(plan.result, result, RESULT)
         if clash is not None:
-            self._fail(clash)
+            self._fail(clash, ())
         self._learn_from(matcher)
         if not torch_support.is_compiling() and not self._is_generated:
             self._is_generated = True
@@ -144,17 +143,16 @@ class Call:
         result = self.plan.result if self.plan else None
         return streams.Flow(self.name, self.matcher_for(sizes) or Matcher(), result, self.body)
 
-    def _fail(self, clash: Clash) -> None:
+    def _fail(self, clash: Clash, values: tuple[Any, ...]) -> None:
         """Raise, unless the call is excused."""
-        error = mismatch(self.name, clash)
-        if self.function.is_constructor and not torch_support.is_compiling():
-            # A framework that maps over a record rebuilds it with batched arrays, specs or placeholders for fields.
-            # Once jax has compiled that, it repeats it from C++, where only the sameness of the clash shows it.
-            if is_rebuilding_a_pytree() and len(self._excused) < _MAX_EXCUSED:
-                self._excused.add(str(error))
-            if str(error) in self._excused or is_rebuilding_a_pytree():
-                return
-        raise error
+        if torch_support.is_compiling():
+            raise mismatch(self.name, clash)
+        if self.function.is_constructor:
+            is_excused = self._rebuilding.is_happening(values[1:])
+        else:
+            is_excused = is_other_operand(self.name.rpartition(".")[2], clash)
+        if not is_excused:
+            raise mismatch(self.name, clash)
 
     def _store_sizes(self, plan: Plan, matcher: Matcher, instance: Any) -> None:
         if not hasattr(instance, "__dict__"):

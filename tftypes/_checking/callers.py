@@ -1,4 +1,4 @@
-"""Who is calling: the running checked bodies whose sizes `check` may share, and frameworks that rebuild records."""
+"""Who is calling: the running checked bodies whose sizes `check` may share."""
 
 import sys
 import threading
@@ -7,10 +7,10 @@ from typing import Any
 
 from tftypes._checking.matcher import Matcher
 from tftypes._frameworks import torch as torch_support
+from tftypes._specs.sources import last_line
 from tftypes._types.compilers import hidden_from_autograph, run_while_compiling
 
 _TRANSPARENT_MODULES = ("tftypes.", "tensorflow.python.autograph.")
-_PYTREE_PACKAGES = frozenset({"equinox", "flax", "jax", "keras", "optax", "optree", "tensorflow", "torch", "tree"})
 
 # Where a function's body is: its file, first and last lines, and name.
 Body = tuple[str, int, int, str]
@@ -26,20 +26,19 @@ _running = _Running()
 
 def body_of(code: CodeType) -> Body:
     """Where a function's body is."""
-    ends = [end for _, end, _, _ in code.co_positions() if end is not None]
-    return code.co_filename, code.co_firstlineno, max(ends, default=code.co_firstlineno), code.co_name
+    return code.co_filename, code.co_firstlineno, last_line(code), code.co_name
 
 
 @hidden_from_autograph
 def push(name: str, body: Body, matcher: Matcher | None) -> None:
     """Note that a checked body starts to run, or resumes."""
-    _running.top = (name, body, matcher, _running.top)
+    torch_support.set_attribute(_running, "top", (name, body, matcher, _running.top))
 
 
 @hidden_from_autograph
 def pop() -> None:
     """Note that the innermost checked body has ended, or is suspended."""
-    _running.top = _running.top[3]
+    torch_support.set_attribute(_running, "top", _running.top[3])
 
 
 def enclosing_call() -> tuple[str, Matcher] | None:
@@ -54,7 +53,7 @@ def enclosing_call() -> tuple[str, Matcher] | None:
 
 def _caller_is_in(body: Body) -> bool:
     filename, first, last, name = body
-    frame = _calling_frame()
+    frame = calling_frame()
     code = frame.f_code
     if "__autograph_generated_file" in code.co_filename:
         return f"tf__{name}" in code.co_qualname.split(".")
@@ -67,13 +66,8 @@ def _traced_caller_is_in(body: Body) -> bool:
     return filename == body[0] and body[1] <= line <= body[2]
 
 
-def is_rebuilding_a_pytree() -> bool:
-    """Whether a constructor was called by a framework, or by a class's own `tree_unflatten`."""
-    frame = _calling_frame()
-    return _module_of(frame).partition(".")[0] in _PYTREE_PACKAGES or "unflatten" in frame.f_code.co_name
-
-
-def _calling_frame() -> FrameType:
+def calling_frame() -> FrameType:
+    """The nearest frame that is neither ours nor AutoGraph's."""
     frame = sys._getframe(1)
     while frame.f_back is not None and _is_transparent(frame):
         frame = frame.f_back
@@ -83,8 +77,9 @@ def _calling_frame() -> FrameType:
 def _is_transparent(frame: FrameType) -> bool:
     code = frame.f_code
     is_wrapper = code.co_filename.startswith("<tftypes ") or "tf__checked_" in code.co_qualname
-    return is_wrapper or _module_of(frame).startswith(_TRANSPARENT_MODULES)
+    return is_wrapper or module_of(frame).startswith(_TRANSPARENT_MODULES)
 
 
-def _module_of(frame: FrameType) -> str:
+def module_of(frame: FrameType) -> str:
+    """The name of the module whose code a frame runs."""
     return str(frame.f_globals.get("__name__", ""))

@@ -10,11 +10,12 @@ from typing import Any
 from tftypes._checking import check
 from tftypes._checking.call import Call
 from tftypes._checking.callers import body_of
+from tftypes._checking.classes import copy_without_checks, ensure_constructor, has_our_attributes
 from tftypes._checking.wrapper import call_of, is_wrapper, wrap
 from tftypes._frameworks.base import loaded
+from tftypes._specs.checker_only import worth_reporting
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms, UndefinedNameError
-from tftypes._specs.parser import Parser
-from tftypes._specs.records import attributes_of, is_typed_dict, own_variables
+from tftypes._specs.records import is_typed_dict
 from tftypes._specs.sources import closure_of
 from tftypes._types.errors import AnnotationError
 
@@ -30,7 +31,7 @@ def decorate(target: Any, input_signature: Sequence[Any] | None = None, owner: t
             raise AnnotationError(
                 f"{target.__name__} is a TypedDict, which has no constructor: it is checked where used"
             )
-        _prepare_for_dataclass(target)
+        ensure_constructor(target)
         return decorate_members(target)
     if isinstance(target, (staticmethod, classmethod)):
         inner = decorate(target.__func__, input_signature, owner)
@@ -38,7 +39,11 @@ def decorate(target: Any, input_signature: Sequence[Any] | None = None, owner: t
     if isinstance(target, property):
         return _decorate_property(target, owner)
     if isinstance(target, functools.cached_property):
-        target.func = decorate(target.func, None, owner)
+        target.func = decorate(target.func, None, owner) if _is_method(target.func) else target.func
+        return target
+    if isinstance(target, functools.singledispatchmethod):
+        for cls, method in list(target.dispatcher.registry.items()):
+            target.dispatcher.register(cls, decorate(method, None, owner) if _is_method(method) else method)
         return target
     if _is_tf_function(target):
         # In place, so that it stays a tf.function that can be traced and saved.
@@ -76,17 +81,17 @@ def _needs_checks(function: AnnotatedFunction, parsed: FunctionForms) -> bool:
     if not parsed.is_empty or _uses_check(function.inner):
         return True
     sets_attributes = function.is_constructor and function.inner.__name__ != "__new__"
-    return sets_attributes and function.owner is not None and _has_our_attributes(function.owner)
+    return sets_attributes and function.owner is not None and has_our_attributes(function.owner)
 
 
-def has_nothing_to_check(wrapper: Any, foreign_names: set[str]) -> bool:
+def has_nothing_to_check(wrapper: Any) -> bool:
     """Whether a function that was wrapped while some names were undefined has none of our types after all."""
     call = call_of(wrapper)
     try:
         parsed = call.function.parse()
     except AnnotationError:
         return False
-    is_resolved = set(parsed.unresolved) <= foreign_names
+    is_resolved = not worth_reporting(wrapper.__module__, parsed.unresolved)
     return is_resolved and call.input_signature is None and not _needs_checks(call.function, parsed)
 
 
@@ -121,7 +126,11 @@ def _nested_code(code: CodeType) -> Iterator[CodeType]:
 def _decorate_property(target: property, owner: type | None) -> property:
     for accessor, replace in (("fget", "getter"), ("fset", "setter"), ("fdel", "deleter")):
         function = getattr(target, accessor)
-        if isinstance(function, FunctionType) and (wrapper := decorate(function, None, owner)) is not function:
+        if (
+            isinstance(function, FunctionType)
+            and _is_method(function)
+            and (wrapper := decorate(function, None, owner)) is not function
+        ):
             target = getattr(target, replace)(wrapper)
     return target
 
@@ -133,47 +142,26 @@ def decorate_members(cls: type) -> type:
             replacement = decorate(member, None, cls)
             if replacement is not member:
                 setattr(cls, name, replacement)
-        elif isinstance(getattr(member, "__dict__", {}).get("__wrapped__"), FunctionType):
+                copy_without_checks(cls)
+        elif isinstance(inspect.getattr_static(member, "__wrapped__", None), FunctionType):
             _warn_if_unchecked(member, cls)
     return cls
 
 
 def _is_method(member: Any) -> bool:
     if isinstance(member, (staticmethod, classmethod)):
-        return isinstance(member.__func__, FunctionType)
+        return isinstance(member.__func__, FunctionType) and _is_method(member.__func__)
     if isinstance(member, FunctionType):
         return member.__name__ != "__annotate__" and hasattr(inspect.unwrap(member), "__code__")
-    return isinstance(member, (property, functools.cached_property)) or _is_tf_function(member)
+    return isinstance(member, (property, functools.cached_property, functools.singledispatchmethod)) or _is_tf_function(
+        member
+    )
 
 
 def _warn_if_unchecked(member: Any, cls: type) -> None:
     """A method under a decorator such as `jax.jit` is an object that we cannot replace without losing its features."""
-    function = AnnotatedFunction(member, cls)
+    function = AnnotatedFunction(member.__wrapped__, cls)
     parsed = _parse_early(function)
     is_checked = is_wrapper(inspect.unwrap(member, stop=is_wrapper))
     if not is_checked and parsed is not None and not parsed.is_empty:
         function.warn("the class's @checked cannot reach this method; put @checked beneath its other decorator")
-
-
-def _has_our_attributes(cls: type) -> bool:
-    parser = Parser()
-    try:
-        return bool(parser.fields(cls, attributes_of(cls, own_variables(cls))))
-    except AnnotationError:
-        if parser.unresolved:
-            return True
-        raise
-
-
-def _prepare_for_dataclass(cls: Any) -> None:
-    """With `@dataclass` above `@checked` there is no constructor yet, but it will call `__post_init__`."""
-    if {"__init__", "__post_init__"} & vars(cls).keys() or issubclass(cls, tuple) or not _has_our_attributes(cls):
-        return
-    inherited = getattr(cls, "__post_init__", None)
-
-    def __post_init__(self: Any, *init_only: Any) -> None:
-        if inherited is not None:
-            inherited(self, *init_only)
-
-    __post_init__.__qualname__ = f"{cls.__qualname__}.__post_init__"
-    cls.__post_init__ = __post_init__

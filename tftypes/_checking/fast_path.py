@@ -124,7 +124,7 @@ class Writer(AxisWriter):
         if self.bound.keys() & form.local_keys:
             raise TooComplexError
         self._records.append(form)
-        if form.cls is not object:
+        if form.cls is not object:  # An instance of another class is the general checker's to judge.
             self._require(
                 f"type({value}) is dict" if form.by_key else f"isinstance({value}, {self._constant(form.cls)})"
             )

@@ -64,6 +64,8 @@ class Matcher:
         if isinstance(form, forms.UnionForm):
             return self._union(form, form.options, value, path)
         if not observe.admits(form, value):
+            if torch_support.is_placeholder(value):
+                return None
             return Clash(observe.any_site(path, value), "type", form, observe.owner_name(type(value)))
         if isinstance(form, forms.TensorForm):
             return self._tensor(form, value, path)
@@ -147,6 +149,8 @@ class Matcher:
             fitting = [option for option in fitting if not isinstance(option, forms.OtherForm)]
             if not fitting or not is_tensor(value):
                 return None
+        if not fitting and torch_support.is_placeholder(value):
+            return None
         if len(fitting) <= 1:
             return [(fitting[0], value, path)] if fitting else Clash(observe.any_site(path, value), "type", form)
         branches = [self._branch() for _ in fitting]
@@ -203,7 +207,7 @@ class Matcher:
 
 
 def _elements(form: forms.EachForm, value: Any, path: Path) -> list[Task] | None:
-    if isinstance(value, _WALKABLE):
+    if isinstance(value, _WALKABLE) or torch_support.is_container(value, abc.Sequence):
         return [(form.item, child, (path, position, False)) for position, child in enumerate(value)]
     if is_tensor(value):
         whole = observe.tensor_site(path, value)

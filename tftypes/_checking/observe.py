@@ -47,13 +47,16 @@ def admits(form: forms.Form, value: Any) -> bool:
     if isinstance(form, forms.ClassForm):
         return isinstance(value, form.classes)
     if isinstance(form, forms.RecordForm):
-        return isinstance(value, abc.Mapping if form.by_key else form.cls)
+        if form.is_nominal:
+            return isinstance(value, abc.Mapping if form.by_key else form.cls)
+        # A module may come wrapped, as by torch.compile or DataParallel, and the class may be a protocol.
+        return value is not None and (not is_tensor(value) or form.cls in type(value).__mro__)
     if isinstance(form, (forms.TupleForm, forms.EachForm, forms.MappingForm, forms.StreamForm)):
-        return isinstance(value, form.container)
+        return isinstance(value, form.container) or torch_support.is_container(value, form.container)
     if isinstance(form, forms.OptionalForm):
         return isinstance(value, Optional)
     if isinstance(form, forms.ShapeForm):
-        return is_shape(value)
+        return is_shape(value) or _is_integer_tensor(value, rank=1)
     if isinstance(form, forms.DTypeForm):
         return find_dtype(value) is not None
     if isinstance(form, forms.UnionForm):
@@ -65,10 +68,14 @@ def _is_traced_size(value: Any) -> bool:
     """A size reaches a traced function as a scalar tensor, or from TensorFlow's `shape` as None."""
     if value is None:
         return bool(loaded("tensorflow", "inside_function")) and not sys.modules["tensorflow"].executing_eagerly()
+    return _is_integer_tensor(value, rank=0)
+
+
+def _is_integer_tensor(value: Any, rank: int) -> bool:
     if not is_tensor(value):
         return False
     site = tensor_site((None, "", False), value)
-    return not site.shape and kind_of(site.dtype) in ("signed", "unsigned")
+    return (site.shape is None or len(site.shape) == rank) and kind_of(site.dtype) in ("signed", "unsigned")
 
 
 def tensor_site(path: Path, tensor: Any) -> Site:
@@ -107,7 +114,12 @@ def size_site(path: Path, value: Any) -> Site:
 
 
 def shape_site(path: Path, value: Any) -> Site:
-    """The sizes in a shape object."""
+    """The sizes in a shape object. A tensor, as `tf.shape` gives, may show only how many there are."""
+    if is_tensor(value):
+        [count] = tensor_site(path, value).shape or [None]
+        return Site(
+            path, "shape", None if count is None else tuple([size_site(path, value[i]).shape for i in range(count)])
+        )
     return Site(
         path, "shape", torch_support.traced_sizes(value) if torch_support.is_compiling() else known_sizes(value)
     )

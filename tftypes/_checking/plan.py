@@ -1,12 +1,14 @@
 """What each call of a checked function must check, in order."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from inspect import Parameter as _Kinds
 from typing import Any, NamedTuple
 
 from tftypes._checking.clash import Path, root
 from tftypes._checking.observe import admits
 from tftypes._specs import forms
+from tftypes._specs.checker_only import worth_reporting
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms, Parameter
 from tftypes._specs.parse_tensor import local_prefix, variable_key
 from tftypes._specs.parser import Parser
@@ -55,7 +57,8 @@ def _argument_check(position: int, parameter: Parameter, form: forms.Form) -> Ch
         return Check(position, forms.EachForm(form.text, form, tuple), path)
     if parameter.kind is _Kinds.VAR_KEYWORD and not _is_unpacked(form):
         return Check(position, forms.MappingForm(form.text, form, dict), path)
-    is_sentinel = parameter.default is not _Kinds.empty and not admits(form, parameter.default)
+    is_negative = isinstance(form, forms.SizeForm) and type(parameter.default) is int and parameter.default < 0
+    is_sentinel = parameter.default is not _Kinds.empty and (is_negative or not admits(form, parameter.default))
     return Check(position, form, path, parameter.default if is_sentinel else NO_SENTINEL)
 
 
@@ -100,11 +103,11 @@ def _instance_fields(function: AnnotatedFunction, owner: type) -> list[forms.Fie
         fields = parser.fields(owner, attributes_of(owner, own_variables(owner)))
     except AnnotationError as error:
         raise AnnotationError(f"in the annotation of {error}") from None
-    if parser.unresolved and function.inner.__name__ == "__init__" and not function.is_generated:
-        names = ", ".join(dict.fromkeys(parser.unresolved))
+    names = ", ".join(worth_reporting(owner.__module__, parser.unresolved))
+    if names and function.inner.__name__ == "__init__" and not function.is_generated:
         function.warn(f"{names} in its class's annotations is not defined at run time, so that part is not checked")
     # Reading a property here could call this very check again.
-    fields = [one for one in fields if not isinstance(getattr(owner, one.name, None), property)]
+    fields = [one for one in fields if not isinstance(getattr(owner, one.name, None), (property, cached_property))]
     return sorted((one._replace(required=False) for one in fields), key=lambda one: bool(one.label))
 
 

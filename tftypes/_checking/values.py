@@ -19,6 +19,7 @@ from tftypes._types.subscripted import written
 __tracebackhide__ = True
 
 _VALUE = root("the value")
+_EARLIER_VALUE = root("a value checked earlier")
 
 
 def form_of(annotation: Any) -> Form:
@@ -68,7 +69,11 @@ def check_value(value: object, annotation: Any) -> None:
     clash = trial.match(form_of(annotation), value, _VALUE)
     if clash is not None:
         raise mismatch(name, clash)
-    matcher.readings = trial.readings
+    for reading in trial.readings:
+        for key, (size, path, axis) in list(reading.known.items()):
+            if path[0] is None and path[1] == _VALUE[1]:
+                reading.known[key] = (size, _EARLIER_VALUE, axis)
+    torch_support.set_attribute(matcher, "readings", trial.readings)
 
 
 torch_support.never_compile_alone(check, fits)

@@ -74,6 +74,7 @@ def checked_function({parameters}):
     return ({values})
 """
 _PREFIX = "_tftypes_"
+_COMPILER_MARKS = ("_torchdynamo", "get_compiler_config")
 
 
 def wrap(function: Callable[..., Any], call: Call) -> FunctionType:
@@ -89,9 +90,18 @@ def wrap(function: Callable[..., Any], call: Call) -> FunctionType:
         for enter in ("$call.enter(", "$call.fast_enter(", "$call.traced_enter(", "$enter("):
             template = template.replace(enter + "{values})", "$binder.enter(args, kwargs)")
         wrapper = _define(template, inspect.signature(lambda *args, **kwargs: None), call.name, namespace)
-    updated = functools.WRAPPER_UPDATES if isinstance(function, FunctionType) else ()
-    functools.update_wrapper(wrapper, function, updated=updated)
+    vars(wrapper).update(_attributes_to_keep(function))
+    functools.update_wrapper(wrapper, function, updated=())
     return wrapper
+
+
+def _attributes_to_keep(function: Callable[..., Any]) -> dict[str, Any]:
+    """A function's own attributes, or an object's methods, such as `lower` of `jax.jit` and `cache_clear`."""
+    if isinstance(function, FunctionType):
+        # With the marks of torch.compile, it would take the wrapper for the function beneath and skip the checks.
+        return {name: value for name, value in vars(function).items() if not name.startswith(_COMPILER_MARKS)}
+    members = {name: getattr(function, name, None) for name in dir(function) if not name.startswith("_")}
+    return {name: member for name, member in members.items() if callable(member)}
 
 
 def is_wrapper(function: object) -> bool:

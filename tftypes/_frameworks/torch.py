@@ -1,7 +1,7 @@
 """torch's tensors and dtypes, and what code needs to run under `torch.compile`."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from weakref import WeakSet
 
@@ -29,6 +29,30 @@ def never_compile_alone(*functions: Callable[..., Any]) -> None:
     """After a graph break, torch compiles each function that it meets. It should just run these, and their callees."""
     _not_compiled_alone.update(functions)
     watch_compiler()
+
+
+def set_attribute(holder: object, name: str, value: object) -> None:
+    """`setattr`, for our own bookkeeping. torch.compile forbids a plain one inside `checkpoint` and `cond`."""
+    if is_compiling():
+        allow = sys.modules["torch._dynamo.utils"]._disable_side_effect_safety_checks_for_current_subtracer
+        allow(_set_attribute, holder, name, value)
+    else:
+        setattr(holder, name, value)
+
+
+def _set_attribute(holder: object, name: str, value: object) -> None:
+    setattr(holder, name, value)
+
+
+def is_placeholder(value: object) -> bool:
+    """Whether `torch.fx` is tracing with this value, which stands for anything and has no dtype or shape."""
+    return isinstance(value, loaded("torch.fx", "Proxy"))
+
+
+def is_container(value: object, kind: type) -> bool:
+    """Whether the value is a module that serves as this kind of sequence or mapping, though it is not one."""
+    names = ("ModuleDict", "ParameterDict") if kind is Mapping else ("ModuleList", "ParameterList", "Sequential")
+    return kind in (Mapping, Sequence) and isinstance(value, tuple([loaded("torch.nn", name) for name in names]))
 
 
 def is_recording() -> bool:

@@ -1,6 +1,7 @@
 """The import hook."""
 
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -12,18 +13,31 @@ from tftypes._instrument.rewrite import check_loaded, compile_with_checks, unwra
 from tftypes._types.errors import Error
 
 
+class _Importing(threading.local):
+    modules: tuple[ModuleType, ...] = ()
+
+
+_importing = _Importing()
+
+
 class CheckingLoader(SourceFileLoader):
     """Compiles from source every time: a cached `.pyc` would keep the checks after the hook is gone, or lack them."""
 
-    _checker_only: frozenset[str] = frozenset()
-
     def get_code(self, fullname: str) -> CodeType:
-        code, self._checker_only = compile_with_checks(self.get_data(self.path), self.path)
-        return code
+        package = fullname if self.is_package(fullname) else fullname.rpartition(".")[0]
+        return compile_with_checks(self.get_data(self.path), self.path, fullname, package)
 
     def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        unwrap_needless(module, self._checker_only)
+        # Modules name each other's classes in cycles, so only the outermost import's end shows what they all mean.
+        is_outermost = not _importing.modules
+        _importing.modules = (*_importing.modules, module)
+        try:
+            super().exec_module(module)
+            for finished in _importing.modules if is_outermost else ():
+                unwrap_needless(finished)
+        finally:
+            if is_outermost:
+                _importing.modules = ()
 
 
 class ImportHook:

@@ -1,6 +1,7 @@
 """Adds `@checked` to a module's syntax tree, and takes it off again where it turns out to have nothing to check."""
 
 import ast
+import inspect
 from collections.abc import Callable, Iterator
 from types import CodeType, ModuleType
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from tftypes._checking import checks_are_on
 from tftypes._checking.decorator import decorate, decorate_members, has_nothing_to_check
 from tftypes._checking.wrapper import is_wrapper
+from tftypes._specs.checker_only import HOOKED, CheckerOnlyImports
 from tftypes._specs.records import is_typed_dict
 
 
@@ -17,7 +19,7 @@ def apply(definition: Any) -> Any:
         return definition
     if isinstance(definition, type):
         return definition if getattr(definition, "__no_type_check__", False) else decorate_members(definition)
-    return decorate(definition) if hasattr(definition, "__code__") else definition
+    return decorate(definition) if hasattr(inspect.unwrap(definition), "__code__") else definition
 
 
 class AddChecks(ast.NodeTransformer):
@@ -49,33 +51,25 @@ def _decorator(beside: ast.expr | ast.stmt) -> ast.expr:
     return decorator
 
 
-def compile_with_checks(source: str | bytes, filename: str) -> tuple[CodeType, frozenset[str]]:
-    """A module's code with the decorators added, and the `module:name` of each import under `TYPE_CHECKING`."""
+def compile_with_checks(source: str | bytes, filename: str, module: str, package: str) -> CodeType:
+    """A module's code with the decorators added."""
     tree = ast.parse(source, filename)
-    return compile(AddChecks().visit(tree), filename, "exec", dont_inherit=True), _checker_only_imports(tree)
+    HOOKED[module] = CheckerOnlyImports(tree, package)
+    return compile(AddChecks().visit(tree), filename, "exec", dont_inherit=True)
 
 
-def _checker_only_imports(tree: ast.Module) -> frozenset[str]:
-    names = set()
-    for guard in tree.body:
-        if isinstance(guard, ast.If) and ast.unparse(guard.test).endswith("TYPE_CHECKING"):
-            for node in guard.body:
-                if isinstance(node, ast.ImportFrom) and not node.level:
-                    names |= {f"{node.module}:{alias.asname or alias.name}" for alias in node.names}
-                elif isinstance(node, ast.Import):
-                    names |= {f"{one.name}:{one.asname or one.name.partition('.')[0]}" for one in node.names}
-    return frozenset(names)
-
-
-def unwrap_needless(module: ModuleType, checker_only: frozenset[str]) -> None:
-    """Once a module has run, restore the functions that were wrapped only because a name was not defined yet."""
-    own_packages = ("tftypes", module.__name__.partition(".")[0])
-    imports = (entry.split(":") for entry in checker_only)
-    foreign = {name for source, name in imports if source.partition(".")[0] not in own_packages}
+def unwrap_needless(module: ModuleType) -> None:
+    """Restore the functions that were wrapped only because a name was not defined yet."""
 
     def unwrapped(member: Any) -> Any:
+        if type(member) in (staticmethod, classmethod):
+            return (
+                member if unwrapped(member.__func__) is member.__func__ else type(member)(member.__func__.__wrapped__)
+            )
+        if type(member) is property and member.fget is not None:
+            return member if unwrapped(member.fget) is member.fget else member.getter(unwrapped(member.fget))
         is_untouched = is_wrapper(member) and vars(member).keys() == {"__wrapped__", *vars(member.__wrapped__)}
-        return member.__wrapped__ if is_untouched and has_nothing_to_check(member, foreign) else member
+        return member.__wrapped__ if is_untouched and has_nothing_to_check(member) else member
 
     for holder in (module, *_classes_in(module, module.__name__)):
         _replace_members(holder, unwrapped)

@@ -166,6 +166,7 @@ class RecordForm(Form):
     cls: Any
     by_key: bool = False
     fields: list[Field] = field(default_factory=list)
+    is_nominal: bool = True  # Otherwise the value need not be an instance, and only its attributes are looked at.
     local_keys: tuple[str, ...] = ()  # Variables that hold within one instance only.
 
     def parts(self) -> list[Form]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from tftypes._specs.checker_only import worth_reporting
 from tftypes._specs.forms import Form
 from tftypes._specs.parser import Parser
 from tftypes._specs.records import attributes_of, is_record, own_variables
@@ -110,8 +111,7 @@ class AnnotatedFunction:
         except UndefinedNameError as error:
             raise AnnotationError(str(error)) from None
         self.release_frames()
-        if forms.unresolved:
-            names = ", ".join(dict.fromkeys(forms.unresolved))
+        if names := ", ".join(worth_reporting(self.inner.__module__, forms.unresolved)):
             self.warn(f"{names} in its annotations is not defined at run time, so that part is not checked")
         return forms
 
@@ -149,7 +149,7 @@ class AnnotatedFunction:
         """A generated constructor repeats its class's annotations, but not the modules that they were written in."""
         if self.owner is None or not self.is_generated:
             return {}
-        return {field.name: field.tree for field in attributes_of(self.owner, own_variables(self.owner))}
+        return {field.name: field.tree for field in attributes_of(self.owner, own_variables(self.owner), True)}
 
 
 def _is_generator(function: Any) -> bool:

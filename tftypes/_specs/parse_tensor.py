@@ -43,6 +43,8 @@ def _declared(origin: Any) -> Any:
 
 
 def _refuse(tree: Tree, wanted: str) -> AnnotationError:
+    if isinstance(tree.origin, Unresolved) and not tree.origin.__name__.isidentifier():
+        return AnnotationError(f"{tree.origin.__name__!r} is not {wanted}")
     if isinstance(tree.origin, Unresolved):
         return AnnotationError(f"the name {tree.origin.__name__!r} is not defined")
     return AnnotationError(f"{tree} is not {wanted}")

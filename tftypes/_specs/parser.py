@@ -6,6 +6,7 @@ from collections import abc
 from dataclasses import replace
 from types import NoneType
 from typing import Any, Literal, NewType, Union, Unpack
+from weakref import WeakSet
 
 from tftypes._specs.dtype_rule import ANY_DTYPE
 from tftypes._specs.forms import (
@@ -30,7 +31,17 @@ from tftypes._specs.forms import (
 from tftypes._specs.parse_tensor import local_prefix, parse_axis, parse_dtype, parse_shape
 from tftypes._specs.records import Attribute, attributes_of, is_record, is_typed_dict, parameters_of
 from tftypes._specs.terms import ANY_SHAPE
-from tftypes._specs.trees import Context, Tree, Unresolved, bind_parameters, expand, expanded, subtrees
+from tftypes._specs.trees import (
+    Context,
+    Local,
+    Tree,
+    Unresolved,
+    bind_parameters,
+    expand,
+    expanded,
+    module_scope,
+    subtrees,
+)
 from tftypes._types.errors import AnnotationError
 from tftypes._types.machinery import is_ours, role_of
 
@@ -47,6 +58,9 @@ _STREAMS: dict[Any, tuple[str, ...]] = {
     abc.Coroutine: ("", "", "returns"),
 }
 _PROMOTIONS: dict[type, tuple[type, ...]] = {float: (float, int), complex: (complex, float, int)}
+
+# Records known to hold none of our types. A library's can reach thousands of others, too many to search each time.
+_without_our_types: WeakSet[type] = WeakSet()
 
 
 class Parser:
@@ -70,8 +84,20 @@ class Parser:
         return self._form(tree)
 
     def _is_ours(self, tree: Tree) -> bool:
-        reached = subtrees(tree, lambda part: [attribute.tree for attribute in self._attributes_of(part)])
-        return any(is_ours(part.origin) or (role_of(part.origin) and part.arguments) for part in reached)
+        reached = []
+        for part in subtrees(tree, self._inside):
+            if is_ours(part.origin) or (role_of(part.origin) and part.arguments):
+                return True
+            reached.append(part)
+        classes = [part.origin for part in reached if part.arguments is None and is_record(part.origin)]
+        if all(map(_is_final, classes)) or not any(isinstance(part.origin, Unresolved) for part in reached):
+            _without_our_types.update(classes)
+        return False
+
+    def _inside(self, tree: Tree) -> list[Tree]:
+        if tree.arguments is None and is_record(tree.origin) and tree.origin in _without_our_types:
+            return []
+        return [*[attribute.tree for attribute in self._attributes_of(tree)], *filter(None, [_upper_bound(tree)])]
 
     def _attributes_of(self, tree: Tree) -> list[Attribute]:
         cls = tree.origin
@@ -91,7 +117,10 @@ class Parser:
 
     def _build(self, tree: Tree) -> Form:
         origin, arguments, text = tree.origin, tree.arguments or (), str(tree)
-        meaning = expand(tree)
+        bound = _upper_bound(tree)
+        if bound is not None and role_of(expanded(bound).origin) == "dtype" and not isinstance(origin, NewType):
+            return DTypeForm(text, parse_dtype(tree))
+        meaning = expand(tree) or bound
         if meaning is not None:
             # The alias is registered before its meaning is parsed, because that may refer back to it.
             alias = self._forms[tree] = UnionForm(text, [])
@@ -156,7 +185,7 @@ class Parser:
 
     def _record(self, tree: Tree) -> Form:
         cls = tree.origin
-        record = self._forms[tree] = RecordForm(str(tree), cls, is_typed_dict(cls))
+        record = self._forms[tree] = RecordForm(str(tree), cls, is_typed_dict(cls), is_nominal=is_record(cls))
         record.fields = self.fields(cls, self._attributes_of(tree))
         record.local_keys = tuple(sorted(key for key in keys_in(record) if key.startswith(local_prefix(cls))))
         return record
@@ -174,6 +203,29 @@ class Parser:
             if form is not None:
                 fields.append(Field(name, form, required, label))
         return fields
+
+
+def _is_final(cls: type) -> bool:
+    """Whether no more names will be defined for a class's annotations."""
+    spec = module_scope(cls).get("__spec__")
+    is_imported = spec is not None and cls.__module__ != "__main__" and not getattr(spec, "_initializing", False)
+    return is_imported and "<locals>" not in cls.__qualname__
+
+
+def _upper_bound(tree: Tree) -> Tree | None:
+    """What a value of a `NewType`, or of a bounded or constrained type variable, must at least be."""
+    origin = tree.origin.variable if isinstance(tree.origin, Local) else tree.origin
+    if isinstance(origin, NewType):
+        limits = [origin.__supertype__]
+    elif isinstance(origin, typing.TypeVar):
+        try:
+            limits = [*origin.__constraints__, *filter(None, [origin.__bound__])]
+        except NameError:  # A bound in brackets is evaluated on first use.
+            return None
+    else:
+        return None
+    trees = tuple(Context((module_scope(origin),)).tree(limit) for limit in limits)
+    return Tree(Union, trees) if len(trees) > 1 else next(iter(trees), None)
 
 
 def _tensor_arguments(tree: Tree) -> tuple[Tree, ...]:

@@ -54,7 +54,7 @@ def stored_name(cls: type, parameter: Any) -> str:
     return f"_tftypes_{cls.__name__}_{parameter.__name__}"
 
 
-def attributes_of(cls: type, variables: Variables) -> list[Attribute]:
+def attributes_of(cls: type, variables: Variables, with_init_only: bool = False) -> list[Attribute]:
     """Every annotated attribute of an instance. Variables that `variables` lacks are local to the instance."""
     required = _required_names(cls)
     found: dict[str, Attribute] = {}
@@ -64,7 +64,7 @@ def attributes_of(cls: type, variables: Variables) -> list[Attribute]:
             declared = annotations_in_methods(base) | declared
         for name, annotation in declared.items():
             tree = context.tree(annotation)
-            if tree.origin is not ClassVar and (name in required or not _is_init_only(cls, name)):
+            if tree.origin is not ClassVar and (with_init_only or not _is_init_only(cls, name)):
                 found[name] = Attribute(name, tree, name in required, is_inherited=base is not cls)
         found |= {attribute.name: attribute for attribute in _stored_sizes(base, context)}
     return list(found.values())

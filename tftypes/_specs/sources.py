@@ -2,14 +2,17 @@
 
 import ast
 import inspect
+import linecache
 import re
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping
-from types import FrameType, FunctionType
+from functools import lru_cache
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from tftypes._specs.checker_only import HOOKED
 from tftypes._specs.trees import module_scope, parameter_scope
 
 Scopes = tuple[Mapping[str, Any], ...]
@@ -25,7 +28,7 @@ def annotations_of(definition: Any) -> dict[str, Any]:
 
         try:
             return annotationlib.get_annotations(definition)
-        except NameError:  # Evaluation is deferred, and all or nothing.
+        except Exception:  # Evaluation is deferred, and all or nothing. As text, each fails or waits on its own.
             return annotationlib.get_annotations(definition, format=annotationlib.Format.STRING)
     else:
         return inspect.get_annotations(definition)
@@ -43,8 +46,9 @@ def signature_without_evaluating(function: Any) -> inspect.Signature:
 
 def function_scopes(function: Any, enclosing: Scopes = ()) -> Scopes:
     """The names that a function's annotations can see, innermost first."""
-    enclosed = closure_of(function) | closure_of(getattr(function, "__annotate__", None))
-    return (parameter_scope(function), *enclosing, enclosed, getattr(function, "__globals__", module_scope(function)))
+    enclosed = closure_of(function) | _deferred_locals(function)
+    in_module = getattr(function, "__globals__", module_scope(function))
+    return (parameter_scope(function), *enclosing, enclosed, in_module, HOOKED.get(function.__module__, {}))
 
 
 def class_scopes(cls: type) -> Scopes:
@@ -53,7 +57,16 @@ def class_scopes(cls: type) -> Scopes:
     if frames:
         texts = [*annotations_of(cls).values(), *annotations_in_methods(cls).values()]
         _class_locals[cls] = names_used(texts, tuple(frame.f_locals for frame in frames))
-    return (parameter_scope(cls), {cls.__name__: cls}, _class_locals.get(cls, {}), module_scope(cls), vars(cls))
+    local = (parameter_scope(cls), {cls.__name__: cls}, _class_locals.get(cls, {}))
+    return (*local, module_scope(cls), HOOKED.get(cls.__module__, {}), vars(cls))
+
+
+def _deferred_locals(definition: Any) -> dict[str, Any]:
+    """The local names that Python 3.14 and later keep for evaluating a definition's annotations."""
+    enclosed = closure_of(getattr(definition, "__annotate__", None))
+    # A named tuple or a TypedDict wraps the function that the compiler wrote.
+    written = (one for one in enclosed.values() if isinstance(one, FunctionType) and one.__name__ == "__annotate__")
+    return next(map(closure_of, written), enclosed)
 
 
 def defining_frames(definition: Any) -> list[FrameType]:
@@ -90,18 +103,28 @@ def closure_of(function: Any) -> dict[str, Any]:
 
 def annotations_in_methods(cls: type) -> dict[str, str]:
     """The annotations written as `self.w: ... = ...` in a class's methods. Python keeps them only in the source."""
+    methods = [inspect.unwrap(member) for member in vars(cls).values() if isinstance(member, FunctionType)]
+    codes = [method.__code__ for method in methods if isinstance(method, FunctionType) and method.__code__.co_argcount]
+    return {
+        name: text for code in reversed(codes) for name, text in _annotations_in_body(code, code.co_filename).items()
+    }
+
+
+@lru_cache(maxsize=4096)
+def _annotations_in_body(code: CodeType, filename: str) -> dict[str, str]:
+    """The file is a parameter for the cache's sake: code objects from two files can be equal."""
+    instance = code.co_varnames[0]
+    text = "".join(linecache.getlines(filename)[code.co_firstlineno - 1 : last_line(code)])
+    if not re.search(rf"^\s*{instance}\.\w+\s*:", text, re.MULTILINE):  # Parsing costs far more than looking.
+        return {}
     found: dict[str, str] = {}
-    for member in vars(cls).values():
-        method = inspect.unwrap(member) if isinstance(member, FunctionType) else None
-        if not isinstance(method, FunctionType) or not method.__code__.co_argcount:
-            continue
-        try:
-            body = ast.parse("if 1:\n" + textwrap.indent(inspect.getsource(method), " "))
-        except (OSError, SyntaxError):  # No source, as for generated methods; or a lambda's part of a line.
-            continue
-        instance = method.__code__.co_varnames[0]
-        for node in ast.walk(body):
-            match node:
-                case ast.AnnAssign(target=ast.Attribute(value=ast.Name(id=name), attr=attribute)) if name == instance:
-                    found.setdefault(attribute, ast.unparse(node.annotation))
+    for node in ast.walk(ast.parse("if 1:\n" + textwrap.indent(inspect.getsource(code), " "))):
+        match node:
+            case ast.AnnAssign(target=ast.Attribute(value=ast.Name(id=name), attr=attribute)) if name == instance:
+                found.setdefault(attribute, ast.unparse(node.annotation))
     return found
+
+
+def last_line(code: CodeType) -> int:
+    """The last line of a function's source that does anything."""
+    return max((end for _, end, _, _ in code.co_positions() if end is not None), default=code.co_firstlineno)

@@ -1,5 +1,6 @@
 """The metaclasses that give our types structural `isinstance` at nearly the speed of a plain class."""
 
+import sys
 from abc import ABCMeta
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Protocol
@@ -103,13 +104,22 @@ class TypeClass(TensorClass):
 
     def __instancecheck__(cls: Any, value: object) -> bool:
         if "_tftypes_extends" in vars(cls):
-            members = [name for name in (*vars(cls), *cls.__annotations__) if not name.startswith("_")]
+            members = [name for name in (*vars(cls), *_annotated_names(cls)) if not name.startswith("_")]
             return all(isinstance(value, base) for base in cls._tftypes_extends) and all(
                 hasattr(value, m) for m in members
             )
         if not is_ours(cls):
             return ABCMeta.__instancecheck__(cls, value)
         return type.__instancecheck__(cls, value) or bool(cls._tftypes_holds(value))
+
+
+def _annotated_names(cls: type) -> list[str]:
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        return list(annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF))
+    else:
+        return list(cls.__annotations__)
 
 
 class Type(metaclass=Vocabulary):
@@ -142,6 +152,8 @@ class Type(metaclass=Vocabulary):
             return vars(Generic)["__class_getitem__"].__get__(None, cls)(parameters)
         given = parameters if isinstance(parameters, tuple) else (parameters,)
         fewest, most = cls._tftypes_arity
+        if cls._tftypes_role == "dtype":
+            raise AnnotationError(f"a dtype takes no parameters: write Tensor[{cls.__name__}, Shape[...]]")
         if len(given) < fewest or (most is not None and len(given) > most):
             wanted = fewest if fewest == most else f"{fewest} or {most}"
             raise AnnotationError(f"{cls.__name__} takes {wanted} parameter{'s' * (most != 1)}, not {len(given)}")

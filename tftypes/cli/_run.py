@@ -3,12 +3,12 @@
 import argparse
 import sys
 import traceback
-from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
-from tftypes._instrument.import_hook import CheckingLoader, ImportHook, install_import_hook
+from tftypes._instrument.import_hook import CheckingLoader
+from tftypes._instrument.scripts import check_everywhere
 from tftypes._types.errors import Error
 
 
@@ -34,8 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     for package in arguments.package:
         if find_spec(package.partition(".")[0] or "?") is None:
             raise Error(f"no package is named {package!r}")
-        install_import_hook(package)
-    ImportHook(lambda spec: _is_beside(script, spec))
+    check_everywhere(script, arguments.package)
     main = sys.modules["__main__"] = ModuleType("__main__")
     main.__file__, main.__loader__ = str(script), (loader := CheckingLoader("__main__", str(script)))
     try:
@@ -44,10 +43,3 @@ def run(arguments: argparse.Namespace) -> int:
         traceback.print_exception(error.with_traceback(error.__traceback__ and error.__traceback__.tb_next))
         return 1
     return 0
-
-
-def _is_beside(script: Path, spec: ModuleSpec) -> bool:
-    """Whether the module was found in the script's folder, and not in an environment that happens to lie there."""
-    top = script.parent / spec.name.partition(".")[0]
-    origin = Path(spec.origin or "")
-    return origin.is_relative_to(top) or origin == top.with_suffix(".py")

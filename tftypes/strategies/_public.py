@@ -71,6 +71,7 @@ def arguments(
         overrides: A strategy of your own for some parameters. The others are drawn to agree with what it gives.
     """
     _check_options(framework, min_size, max_size)
+    function = _function_of(function)
     annotated = AnnotatedFunction(function)
     parsed = annotated.parse_finally()
     named = [one for one in parsed.parameters if one.kind not in _STARRED]
@@ -105,6 +106,7 @@ def exercise(function: Callable[..., Any], **options: Any) -> None:
 
     It raises what the function or its checks raise, for the smallest arguments that Hypothesis finds.
     """
+    function = _function_of(function)
     target = decorate(function)
     parameters = AnnotatedFunction(function).signature.parameters.values()
     positional = [one for one in parameters if one.kind is one.POSITIONAL_ONLY]
@@ -119,6 +121,17 @@ def exercise(function: Callable[..., Any], **options: Any) -> None:
             asyncio.run(result)
 
     call()
+
+
+def _function_of(target: Any) -> Any:
+    """For a module or a layer, the method that calling it runs."""
+    methods = (
+        () if isinstance(target, type) else (getattr(target, name, None) for name in ("forward", "call", "__call__"))
+    )
+    for candidate in (target, *methods):
+        if not isinstance(candidate, type) and hasattr(inspect.unwrap(candidate), "__code__"):
+            return candidate
+    raise Error(f"arguments are drawn for a function, a method or a module, not for a {type(target).__name__}")
 
 
 def _check_options(framework: str, min_size: int, max_size: int) -> None:
