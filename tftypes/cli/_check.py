@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from tftypes._extras import require
 from tftypes._types.errors import Error
+from tftypes.cli._check_libraries import copy_libraries
 
 if TYPE_CHECKING:
     from mypy.fscache import FileSystemCache
@@ -116,6 +117,8 @@ def _mypy_options(words: list[str], files: "FileSystemCache") -> "tuple[list[Bui
 
 
 def _run_pytype(words: list[str], *, as_json: bool) -> int:
+    if sys.version_info >= (3, 13) and not find_spec("pytype"):  # The extra installs nothing there.
+        raise Error("pytype needs Python 3.12 or earlier")
     require("pytype", "checking with pytype")
     command = [sys.executable, "-m", "pytype.tools.analyze_project.main", *words, *_pytype_flags(words)]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
@@ -157,6 +160,7 @@ def _pytype_flags(words: list[str]) -> list[str]:
         raise Error("there are no Python files to check")
     # pytype fails on an input that is in none of the folders, so their own come last.
     folders = [str(_stubs()), *(settings.get("pythonpath") or ()), *environment.compute_pythonpath(inputs)]
+    folders.append(str(copy_libraries(Path(settings.get("output") or ".pytype"))))
     # pytype reports a type variable that is used once, which is what Size[N] and Add[N, M] leave it with.
     disabled = [*(settings.get("disable") or ()), "invalid-annotation"]
     flags = [f"--pythonpath={os.pathsep.join(folders)}", f"--disable={','.join(disabled)}"]
