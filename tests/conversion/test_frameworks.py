@@ -30,7 +30,7 @@ def aligned(offset=0):
 @pytest.mark.parametrize(
     "value", [True, [], [[False, True, True], [True, False, False]]], ids=["scalar", "empty", "2d"]
 )
-def test_every_framework_takes_every_others_tensor(front, dtype, value):
+def test_every_framework_takes_every_others_tensor(front, dtype, value, jax, torch, tf):
     expected = np.array(value).astype(dtype)
     source = front.convert_to_tensor(value, dtype)
     assert convert_to_tensor(source) is front.convert_to_tensor(source) is source
@@ -178,3 +178,12 @@ def test_under_torch_compile(torch):
     assert broken(torch.ones(2), range(2)).tolist() == [0, 1]
     with pytest.raises(ConversionError, match="ragged"):
         broken(torch.ones(2), [[1], 2])
+
+
+def test_a_list_keeps_its_gradient_under_a_tape(tf):
+    variable = tf.Variable(2.0)
+    with tf.GradientTape() as tape:
+        total = tf.reduce_sum(tftypes.convert_to_tensor([variable, variable * 1, 1]) * variable)
+        assert isinstance(tftypes.convert_to_tensor([tf.constant(1), 2]), np.ndarray)
+    assert tape.gradient(total, variable) == 9
+    assert isinstance(tftypes.convert_to_tensor([variable, 1]), np.ndarray)

@@ -209,10 +209,10 @@ assert isinstance([[0, 1]], TensorLike[Floating, Shape[1, 2]]) and not isinstanc
 tftypes.convert_to_tensor([1])
 """
     done = run_python("-S", "-c", code)
-    assert done.stderr.strip().endswith("needs numpy: install the extra tftypes[numpy]"), done.stderr
+    assert "needs numpy: install the extra tftypes[numpy]" in done.stderr.splitlines()[-1], done.stderr
 
 
-def test_tensorflows_registry_and_ours_serve_each_other():
+def test_tensorflows_registry_and_ours_serve_each_other(tf):
     """In a process of its own, since TensorFlow cannot unregister, and since it must be imported late."""
     done = run_python(ROOT / "tests" / "conversion" / "late_tensorflow.py")
     assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr

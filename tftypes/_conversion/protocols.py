@@ -23,11 +23,11 @@ def by_own_method(value: Any, dtype: ConcreteDType | None, name: str | None) -> 
 @lru_cache(maxsize=256)
 def _parameters(function: Callable[..., Any], bound: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Which of `dtype` and `name` to pass by position, and which by keyword."""
-    import inspect
+    from tftypes._specs.sources import signature_without_evaluating
 
     both = ("dtype", "name")
     try:
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = list(signature_without_evaluating(function).parameters.values())
     except ValueError:  # Written in C.
         return both, ()
     named = tuple(one.name for one in parameters if one.name in both and one.kind is not one.POSITIONAL_ONLY)
