@@ -57,7 +57,7 @@ def class_scopes(cls: type) -> Scopes:
     if frames:
         texts = [*annotations_of(cls).values(), *annotations_in_methods(cls).values()]
         _class_locals[cls] = names_used(texts, tuple(frame.f_locals for frame in frames))
-    local = (parameter_scope(cls), {cls.__name__: cls}, _class_locals.get(cls, {}))
+    local = (parameter_scope(cls), {cls.__name__: cls}, _class_locals.get(cls, {}), _deferred_locals(cls))
     return (*local, module_scope(cls), HOOKED.get(cls.__module__, {}), vars(cls))
 
 

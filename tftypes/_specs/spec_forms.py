@@ -10,6 +10,7 @@ from tftypes._specs.printing import annotation_text
 from tftypes._specs.records import is_record
 from tftypes._specs.shape import shape_from_terms
 from tftypes._specs.shape_algebra import either
+from tftypes._specs.sources import annotations_of
 from tftypes._specs.structure import branches, field_names, new_record
 from tftypes._specs.tensor_spec import OptionalSpec, TensorSpec, VariableSpec
 from tftypes._specs.trees import Context
@@ -32,7 +33,7 @@ class AnnotationSpec(TypeSpec):
         return (self.form,)
 
     def is_compatible_with(self, other: object) -> bool:
-        return self == other or bool(hook("could_fit")(self.form, other))
+        return (isinstance(other, TypeSpec) and self == other) or bool(hook("could_fit")(self.form, other))
 
     def _parts(self) -> tuple[Any, ...]:
         return self.form.text, frozenset(forms.keys_in(self.form))
@@ -82,7 +83,7 @@ def spec_from_form(form: forms.Form | None, enclosing: tuple[forms.Form, ...] = 
         if not form.by_key:
             return new_record(form.cls, [specs.get(name) for name in field_names(form.cls)])
         if not form.cls.__optional_keys__ and all(field.required for field in form.fields):
-            return {name: specs.get(name) for name in form.cls.__annotations__}
+            return {name: specs.get(name) for name in annotations_of(form.cls)}
     return AnnotationSpec(form)
 
 
