@@ -53,3 +53,13 @@ def test_one_function_serves_ours_and_tensorflows(tf):
     for wrong in (Optional.empty(tf.TensorSpec([3])), theirs.empty(tf.TensorSpec([3])), None):
         with pytest.raises(tftypes.MismatchError):
             total(wrong)
+
+
+def test_empty_takes_whatever_has_a_spec(jax):
+    for spec in (Tensor[Float32, Shape[Literal[2]]], jax.ShapeDtypeStruct((2,), "float32"), np.zeros(2, "f4")):
+        assert Optional.empty(spec).element_spec == TensorSpec([2])
+        assert isinstance(Optional.empty(spec), Pair)
+    assert not isinstance(Optional.empty(Tensor[tftypes.Int32]), Pair)
+    for wrong in (None, object()):
+        with pytest.raises(tftypes.ConversionError):
+            Optional.empty(wrong)

@@ -121,8 +121,9 @@ def _convert(value: Any, wanted: ConcreteDType | None, name: str | None, target:
 
 
 def _home(survey: Survey) -> Framework:
-    """numpy, unless the value holds a tensor that cannot leave its framework."""
-    for leaf in survey.leaves:
-        if isinstance(leaf, Whole) and not leaf.framework.can_leave(leaf.tensor):
+    """numpy, unless the value holds a tensor that cannot leave its framework, or would lose its gradient."""
+    wholes = [leaf for leaf in survey.leaves if isinstance(leaf, Whole)]
+    for leaf in wholes:
+        if not leaf.framework.can_leave(leaf.tensor):
             return leaf.framework
-    return NUMPY
+    return next((leaf.framework for leaf in wholes if leaf.framework.may_be_taped(leaf.tensor)), NUMPY)

@@ -37,7 +37,11 @@ class Absent:
     __slots__ = ("element_spec",)
 
     def __init__(self, spec: Any) -> None:
-        self.element_spec = spec
+        from tftypes._specs.spec_of import spec_of
+
+        if spec is None:
+            raise ConversionError("Optional.empty needs the spec of the value that is absent, not None")
+        self.element_spec = spec_of(spec)
 
     def has_value(self) -> bool:
         return False

@@ -57,6 +57,10 @@ class Framework:
         """Whether the tensor itself says that gradients flow through it."""
         return False
 
+    def may_be_taped(self, tensor: Any) -> bool:
+        """Whether gradients may flow through the tensor now, though it does not say so."""
+        return False
+
     def can_leave(self, tensor: Any) -> bool:
         """Whether another framework can have the tensor's values with nothing lost."""
         return not (self.is_traced(tensor) or self.tracks_gradient(tensor))

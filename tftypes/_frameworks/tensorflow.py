@@ -62,6 +62,10 @@ class TensorFlow(Framework):
             return super().is_traced(tensor)
         return not tf.executing_eagerly()  # Reading a variable then gives a symbol.
 
+    def may_be_taped(self, tensor: Any) -> bool:
+        is_recording = loaded("tensorflow.python.eager.record", "could_possibly_record")
+        return bool(is_recording and is_recording()) and any(kind in str(tensor.dtype) for kind in ("float", "complex"))
+
     def can_lend(self, tensor: Any) -> bool:
         return super().can_lend(tensor) and tensor.dtype.name in _IN_DLPACK
 
