@@ -1,5 +1,6 @@
 """Making, printing and extending specs, and `spec_of`."""
 
+import itertools
 import re
 from collections import OrderedDict, namedtuple
 from dataclasses import dataclass
@@ -9,19 +10,25 @@ import numpy as np
 import pytest
 
 import tftypes
+import tftypes.tensorflow
 from tests.support import run_python
 from tftypes import (
     Add,
     AnnotationError,
+    Broadcast,
     ConversionError,
     Dimension,
+    Div,
     DType,
+    Dynamic,
     Float32,
     Float64,
     Floating,
     Int32,
     Int64,
+    Min,
     MismatchError,
+    Mul,
     OptionalSpec,
     RaggedTensorSpec,
     Shape,
@@ -234,3 +241,80 @@ def test_a_plain_spec_loads_neither_the_parser_nor_a_framework():
     heavy = "{'numpy', 'tftypes._specs.parser', 'tftypes._specs.trees', 'tftypes._checking.matcher'}"
     code = f"import sys, tftypes; tftypes.TensorSpec((4, None)); print({heavy} & set(sys.modules))"
     assert run_python("-c", code).stdout == "set()\n"
+
+
+@pytest.mark.parametrize(
+    "dims",
+    [
+        [Mul[axes.N, Literal[2]]],
+        [Add[axes.N, Literal[3]]],
+        [Mul[axes.N, axes.N]],
+        [Add[axes.N, Literal[1]], Add[axes.N, Literal[2]]],
+        [Mul[axes.N, Literal[2]], Add[axes.N, axes.K], axes.K],
+        [Mul[Dynamic, Literal[2]], Div[axes.N, Literal[2]], axes.N],
+        [Broadcast[Mul[axes.N, Literal[2]]], Min[axes.N, Literal[2]]],
+    ],
+    ids=lambda dims: str(TensorShape(dims)),
+)
+def test_computed_axes_are_solved_as_the_checker_solves_them(dims):
+    annotation = Tensor[Float32, Shape[tuple(dims)]]
+    arrays = [np.zeros(sizes, "f4") for sizes in itertools.product(range(6), repeat=len(dims))]
+    answers = [spec_of(annotation).is_compatible_with(array) for array in arrays]
+    assert answers == [isinstance(array, annotation) for array in arrays]
+    assert set(answers) == {True, False}
+
+
+def test_a_computed_axis_is_solved_for_each_choice():
+    even = TensorShape([Mul[axes.N, Literal[2]], axes.N])
+    assert even.is_compatible_with([Literal[3, 4, 6], Literal[3, 5]])
+    assert not even.is_compatible_with([Literal[3, 4, 6], Literal[1, 5]])
+    assert not even.is_compatible_with([Literal[3, 5], None])
+
+
+def test_annotations_and_native_specs_stand_for_specs_in_every_comparison(tf):
+    spec = TensorSpec((2, 3))
+    for wider in (Tensor[Floating], tf.TensorSpec((None, 3))):
+        assert spec.is_subtype_of(wider)
+        assert spec.most_specific_common_supertype([wider]) == spec_of(wider)
+    assert VariableSpec((2,)).is_subtype_of(Variable[Float32])
+    assert not spec.is_subtype_of(Tensor[Int32])
+    assert not spec.is_subtype_of(np.zeros((2, 3), "f4"))
+
+
+def test_a_supertype_needs_a_list():
+    shape = TensorShape((2, 3))
+    for one, other in ((shape, shape), (shape, TensorShape(None)), (shape, (3, 3)), (TensorSpec(shape),) * 2):
+        with pytest.raises(ConversionError, match="takes a list"):
+            one.most_specific_common_supertype(other)
+
+
+@pytest.mark.parametrize("dims", [None, (), (2,), (None, 3)])
+def test_rank_methods_refuse_what_tensorflows_do(tf, dims):
+    def outcome(make, method, *args):
+        try:
+            result = getattr(make(dims), method)(*args)
+        except (ValueError, MismatchError):
+            return "refused"
+        return None if result is None else TensorShape(result)
+
+    methods = ("with_rank_at_least", "with_rank_at_most", "assert_has_rank")
+    calls = [(method, rank) for method in methods for rank in range(4)]
+    calls += [("assert_same_rank", None), ("assert_same_rank", [5]), ("assert_is_fully_defined",)]
+    for call in calls:
+        assert outcome(TensorShape, *call) == outcome(tf.TensorShape, *call), call
+
+
+def test_to_tf_takes_shapes_and_datasets(tf):
+    to_tf, row = tftypes.tensorflow.to_tf, Tensor[Float32, Shape[axes.N]]
+    assert to_tf(Shape[axes.N, Literal[3]]).as_list() == [None, 3]
+    assert to_tf(tftypes.Dataset[row]) == tf.data.DatasetSpec(tf.TensorSpec([None]))
+    assert to_tf(tftypes.Iterator[tuple[row, row]]) == tf.data.IteratorSpec((tf.TensorSpec([None]),) * 2)
+    for open_ended in (list[row], tftypes.Dataset[tuple[row, int]]):
+        with pytest.raises(ConversionError, match="has no spec for"):
+            to_tf(open_ended)
+
+
+def test_a_sparse_jax_array_has_a_spec(jax):
+    from jax.experimental import sparse
+
+    assert spec_of(sparse.BCOO.fromdense(jax.numpy.ones(2))) == tftypes.SparseTensorSpec((2,))

@@ -12,11 +12,10 @@ from tftypes._specs import forms
 from tftypes._specs.dtype_algebra import merge_rules
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms, Parameter
-from tftypes._specs.native import is_native_spec
 from tftypes._specs.records import is_record
 from tftypes._specs.shape import shape_from_terms
 from tftypes._specs.spec_forms import AnnotationSpec, form_from_spec, spec_from_form
-from tftypes._specs.spec_of import is_annotation, spec_of
+from tftypes._specs.spec_of import describes_values, spec_of
 from tftypes._specs.structure import branches, flatten, rebuild
 from tftypes._specs.tensor_spec import ArraySpec, OptionalSpec, TensorSpec, VariableSpec
 from tftypes._specs.type_spec import TypeSpec
@@ -94,7 +93,7 @@ def _pair_up(name: str, parsed: FunctionForms, input_signature: Any) -> list[tup
 
 def _read_spec(name: str, position: int, entry: Any) -> Any:
     try:
-        stray = next((leaf for _, leaf in flatten(entry) if leaf is not None and not _describes(leaf)), None)
+        stray = next((leaf for _, leaf in flatten(entry) if leaf is not None and not describes_values(leaf)), None)
         if stray is not None:
             raise ConversionError(f"an object of type {type(stray).__name__} is not a spec")
         return spec_of(entry)
@@ -102,14 +101,10 @@ def _read_spec(name: str, position: int, entry: Any) -> Any:
         raise AnnotationError(f"{name}(): in input_signature[{position}], {error}") from None
 
 
-def _describes(thing: Any) -> bool:
-    return isinstance(thing, TypeSpec) or is_native_spec(thing) or is_annotation(thing)
-
-
 def could_fit(form: forms.Form, thing: Any) -> bool:
     """Whether a value fits the form, or some value of a spec could."""
     try:
-        if not any(_describes(leaf) for _, leaf in flatten(thing)):
+        if not any(describes_values(leaf) for _, leaf in flatten(thing)):
             return Matcher().match(form, thing, root("")) is None
         Merger().merge(form, spec_of(thing), root(""))
     except (MismatchError, ConversionError):

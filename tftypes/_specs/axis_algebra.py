@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate, solve
 from tftypes._specs.terms import AllOf, Axis, Broadcastable, Computed, Named, OneOf, compute, fixed_size
 
 
@@ -80,8 +81,23 @@ def are_satisfiable(axes: Sequence[Axis]) -> bool:
                 term = one.axis if isinstance(one, Broadcastable) and 1 not in sizes else one
                 if isinstance(term, Named) or (isinstance(term, Computed) and not term.has_dynamic):
                     known[term] = sizes
+                if isinstance(term, Computed) and not _solve_into(known, term, sizes):
+                    return False
         if known == before:
             return True
+
+
+def _solve_into(known: dict[Axis, frozenset[int]], term: Computed, sizes: frozenset[int]) -> bool:
+    """Note what the term's unknown must be for it to have one of the sizes. False if it can have none."""
+    settled = {one.key: tuple(found) for one, found in known.items() if isinstance(one, Named) and len(found) == 1}
+    if evaluate(term, settled) is not UNKNOWN:
+        return evaluate(term, settled) in sizes
+    solutions = [one for size in sizes if (one := solve(term, size, settled)) is not IMPOSSIBLE]
+    if not solutions or UNKNOWN in solutions or solutions[0][0] is None:
+        return bool(solutions)
+    variable, values = solutions[0][0], frozenset(value for _, value in solutions)
+    known[variable] = values & known.get(variable, values)
+    return bool(known[variable])
 
 
 def _sizes_given(term: Axis, known: dict[Axis, frozenset[int]]) -> frozenset[int] | None:

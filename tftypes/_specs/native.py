@@ -1,14 +1,13 @@
 """Specs from the frameworks' own specs and composite values, and TensorFlow's specs from ours."""
 
-from collections.abc import Iterable
 from importlib import import_module
 from typing import Any, Self
 
 from tftypes._extras import require
 from tftypes._frameworks import dtype_of, shape_of
 from tftypes._frameworks.base import loaded
-from tftypes._specs.shape import TensorShape
-from tftypes._specs.structure import Path, map_nest, path_text
+from tftypes._specs.shape import TensorShape, shape_from_terms
+from tftypes._specs.structure import Path, flatten, map_nest, path_text
 from tftypes._specs.tensor_spec import (
     ArraySpec,
     OptionalSpec,
@@ -34,10 +33,10 @@ class TensorFlowSpec(TypeSpec):
     def arguments(self) -> tuple[Any, ...]:
         return (self._native,)
 
-    def is_subtype_of(self, other: object) -> bool:
+    def _is_subtype(self, other: TypeSpec) -> bool:
         return isinstance(other, TensorFlowSpec) and bool(self._native.is_subtype_of(other._native))
 
-    def most_specific_common_supertype(self, others: Iterable[TypeSpec]) -> Self | None:
+    def _supertype(self, others: list[TypeSpec]) -> Self | None:
         natives = [other._native if isinstance(other, TensorFlowSpec) else None for other in others]
         common = self._native.most_specific_common_supertype(natives)
         return None if common is None else type(self)(common)
@@ -110,7 +109,10 @@ def _leaf_to_tf(path: Path, spec: TypeSpec | None) -> Any:
     if isinstance(spec, OptionalSpec):
         return tf.OptionalSpec(to_tf(spec.element_spec))
     if not isinstance(spec, ArraySpec):
-        raise ConversionError(f"{place}TensorFlow has no spec for {spec!r}")
+        native = _annotation_to_tf(tf, getattr(spec, "form", None))
+        if native is None:
+            raise ConversionError(f"{place}TensorFlow has no spec for {spec!s}")
+        return native
     name = spec._rule.only_name
     if name is None:
         raise ConversionError(f"{place}TensorFlow needs one dtype, and {spec!r} allows several")
@@ -123,6 +125,22 @@ def _leaf_to_tf(path: Path, spec: TypeSpec | None) -> Any:
     if isinstance(spec, RaggedTensorSpec):
         return tf.RaggedTensorSpec(shape, dtype, spec.ragged_rank, tf.as_dtype(spec.row_splits_dtype.name))
     return tf.TensorSpec(shape, dtype, spec.name) if isinstance(spec, TensorSpec) else tf.SparseTensorSpec(shape, dtype)
+
+
+def _annotation_to_tf(tf: Any, form: Any) -> Any:
+    """TensorFlow's form of a shape, a dataset or an iterator. None for any other annotation."""
+    from tftypes._specs import forms
+    from tftypes._specs.spec_forms import spec_from_form
+    from tftypes._types.hierarchy import Dataset, Iterator
+
+    if isinstance(form, forms.ShapeForm):
+        return to_tf(shape_from_terms(form.shape))
+    if not isinstance(form, forms.EachForm) or form.container not in (Dataset, Iterator):
+        return None
+    element = spec_from_form(form.item)
+    if any(leaf is None for _, leaf in flatten(element)):  # TensorFlow would read that as the value None.
+        return None
+    return (tf.data.DatasetSpec if form.container is Dataset else tf.data.IteratorSpec)(to_tf(element))
 
 
 def import_tensorflow(feature: str) -> Any:

@@ -77,7 +77,10 @@ class TensorShape:
 
     def most_specific_common_supertype(self, others: Iterable[ShapeLike]) -> "TensorShape":
         """The shape that says only what this one and all the others do."""
-        return shape_from_terms(common_shape([self._terms, *map(terms_of, others)]))
+        shapes = [others] if isinstance(others, _shape_classes()) else list(others)
+        if any(shape is others or isinstance(shape, int) for shape in shapes):
+            raise ConversionError("most_specific_common_supertype takes a list of shapes: put one shape in brackets")
+        return shape_from_terms(common_shape([self._terms, *map(terms_of, shapes)]))
 
     def most_specific_compatible_shape(self, other: ShapeLike) -> "TensorShape":
         """`most_specific_common_supertype` for one other shape."""
@@ -95,6 +98,33 @@ class TensorShape:
     def with_rank(self, rank: int) -> "TensorShape":
         """This shape with that rank. A shape that cannot have it raises `MismatchError`."""
         return self.merge_with([None] * _size(rank))
+
+    def with_rank_at_least(self, rank: int) -> "TensorShape":
+        """This shape as it is. One that must have fewer axes raises `MismatchError`."""
+        if not self.is_compatible_with([*[None] * _size(rank), ...]):
+            raise MismatchError(f"the shape {self} must have a rank of at least {rank}")
+        return self
+
+    def with_rank_at_most(self, rank: int) -> "TensorShape":
+        """This shape as it is. One that must have more axes raises `MismatchError`."""
+        if not any(self.is_compatible_with([None] * fewer) for fewer in range(_size(rank) + 1)):
+            raise MismatchError(f"the shape {self} must have a rank of at most {rank}")
+        return self
+
+    def assert_has_rank(self, rank: int) -> None:
+        """Raise `MismatchError` unless the shape can have that rank."""
+        self.with_rank(rank)
+
+    def assert_same_rank(self, other: ShapeLike) -> None:
+        """Raise `MismatchError` if both ranks are known and they differ."""
+        shape = TensorShape(other)
+        if self and shape and self.rank != shape.rank:
+            raise MismatchError(f"the shapes {self} and {shape} must have the same rank")
+
+    def assert_is_fully_defined(self) -> None:
+        """Raise `MismatchError` unless the rank and every size are known."""
+        if not self.is_fully_defined():
+            raise MismatchError(f"the shape {self} is not fully defined")
 
     def assert_is_compatible_with(self, other: ShapeLike) -> None:
         """Raise `MismatchError` unless the shapes are compatible."""
@@ -129,7 +159,7 @@ class TensorShape:
         return self.rank is not None
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, (TensorShape, tuple, list, loaded("tensorflow", "TensorShape"))):
+        if not isinstance(other, (tuple, list, _shape_classes())):
             return NotImplemented
         try:
             return self._terms == terms_of(other)
@@ -152,6 +182,10 @@ class TensorShape:
 
     def _axes_text(self) -> str:
         return ", ".join("None" if term is None else term_text(term) for term in self._terms)
+
+
+def _shape_classes() -> tuple[Any, ...]:
+    return TensorShape, loaded("tensorflow", "TensorShape")
 
 
 def shape_from_terms(terms: Terms) -> TensorShape:

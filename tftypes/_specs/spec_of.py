@@ -4,9 +4,9 @@ from typing import Any, get_origin
 
 from tftypes._frameworks import dtype_of, is_tensor, shape_of
 from tftypes._frameworks.base import loaded
-from tftypes._specs.native import from_keras_composite, from_native, is_native
+from tftypes._specs.native import from_keras_composite, from_native, is_native, is_native_spec
 from tftypes._specs.structure import Path, map_nest, path_text
-from tftypes._specs.tensor_spec import OptionalSpec, TensorSpec, VariableSpec
+from tftypes._specs.tensor_spec import OptionalSpec, SparseTensorSpec, TensorSpec, VariableSpec
 from tftypes._specs.type_spec import TypeSpec
 from tftypes._types.containers import Optional
 from tftypes._types.errors import ConversionError
@@ -36,6 +36,11 @@ def is_annotation(thing: object) -> bool:
     return isinstance(thing, type) or get_origin(thing) is not None or type(thing).__name__ == "TypeAliasType"
 
 
+def describes_values(thing: object) -> bool:
+    """Whether this is a spec, ours or a framework's, or an annotation."""
+    return isinstance(thing, TypeSpec) or is_native_spec(thing) or is_annotation(thing)
+
+
 def _leaf_spec(path: Path, thing: Any) -> Any:
     if thing is None or isinstance(thing, TypeSpec):
         return thing
@@ -53,6 +58,8 @@ def _leaf_spec(path: Path, thing: Any) -> Any:
         return from_native(thing)
     if isinstance(thing, loaded("keras", "KerasTensor")):
         return from_keras_composite(thing)
+    if isinstance(thing, loaded("jax.experimental.sparse", "JAXSparse")):
+        return SparseTensorSpec(thing.shape, thing.dtype)
     if isinstance(thing, loaded("tensorflow", "TensorArray")):
         return from_native(loaded("tensorflow", "TensorArraySpec").from_value(thing))
     if isinstance(thing, Optional):

@@ -1,6 +1,5 @@
 """The specs of dense, ragged and sparse tensors, of variables and of optional values."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from tftypes._frameworks import as_dtype
@@ -115,11 +114,10 @@ class TensorSpec(ArraySpec):
         """The spec of a tensor of any framework."""
         return cls.from_spec(tensor, name)
 
-    def is_subtype_of(self, other: object) -> bool:
-        """Whether the other is a `TensorSpec`, and this one says all that it does and has its name or none."""
+    def _is_subtype(self, other: TypeSpec) -> bool:
         if not isinstance(other, TensorSpec) or (self._name and self._name != other._name):
             return False
-        return super().is_subtype_of(other._replace(name=self._name))
+        return super()._is_subtype(other._replace(name=self._name))
 
     def _options(self) -> dict[str, Any]:
         return {"name": self._name}
@@ -146,18 +144,16 @@ class VariableSpec(ArraySpec):
         """Whether training changes the variable."""
         return self._trainable
 
-    def is_subtype_of(self, other: object) -> bool:
-        """Whether the other is a `VariableSpec`, and this one says all that it does."""
+    def _is_subtype(self, other: TypeSpec) -> bool:
         if isinstance(other, VariableSpec) and other._trainable is None:
             other = other._replace(trainable=self._trainable)
-        return super().is_subtype_of(other)
+        return super()._is_subtype(other)
 
-    def most_specific_common_supertype(self, others: Iterable[TypeSpec]) -> Self | None:
-        """The spec that says only what this one and all the others do, or None if they are too unlike."""
+    def _supertype(self, others: list[TypeSpec]) -> Self | None:
         specs: list[Any] = [self, *others]
         if all(isinstance(one, VariableSpec) for one in specs) and any(one.trainable is None for one in specs):
             specs = [one._replace(trainable=None) for one in specs]
-        return TypeSpec.most_specific_common_supertype(specs[0], specs[1:])
+        return TypeSpec._supertype(specs[0], specs[1:])
 
     def _options(self) -> dict[str, Any]:
         return {"trainable": self._trainable}

@@ -37,8 +37,9 @@ class TypeSpec(Leaf):
         return True
 
     def is_subtype_of(self, other: object) -> bool:
-        """Whether the other is a spec of this class, and this one says all that it does."""
-        return isinstance(other, TypeSpec) and self._combine(_require_subtype, [other]) is not None
+        """Whether this spec says all that the other does. An annotation or a framework's spec stands for ours."""
+        spec = _as_our_spec(other)
+        return isinstance(spec, TypeSpec) and self._is_subtype(spec)
 
     def merge_with(self, other: object) -> Self:
         """The spec that says all that both do. A value or an annotation stands for its spec.
@@ -54,9 +55,17 @@ class TypeSpec(Leaf):
             raise MismatchError(f"{self!r} is not compatible with {spec!r}")
         return merged  # type: ignore[no-any-return]
 
-    def most_specific_common_supertype(self, others: Iterable["TypeSpec"]) -> Self | None:
+    def most_specific_common_supertype(self, others: Iterable[object]) -> Self | None:
         """The spec that says only what this one and all the others do, or None if they are too unlike."""
-        return self._combine(_common, list(others))
+        if isinstance(_as_our_spec(others), TypeSpec):
+            raise ConversionError("most_specific_common_supertype takes a list of specs: put one spec in brackets")
+        return self._supertype([_as_our_spec(other) for other in others])
+
+    def _is_subtype(self, other: "TypeSpec") -> bool:
+        return self._combine(_require_subtype, [other]) is not None
+
+    def _supertype(self, others: "list[TypeSpec]") -> Self | None:
+        return self._combine(_common, others)
 
     def _merge(self, other: "TypeSpec") -> "TypeSpec | None":
         return self._combine(_merged, [other])
@@ -97,6 +106,15 @@ def as_spec(thing: object) -> Any:
     from tftypes._specs.spec_of import spec_of
 
     return spec_of(thing)
+
+
+def _as_our_spec(thing: object) -> Any:
+    """The spec of an annotation or of a framework's spec. Anything else stays as it is."""
+    if isinstance(thing, TypeSpec | list):
+        return thing
+    from tftypes._specs.spec_of import describes_values, spec_of
+
+    return spec_of(thing) if describes_values(thing) else thing
 
 
 def _is_rule(part: object) -> bool:
