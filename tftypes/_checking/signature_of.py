@@ -36,6 +36,8 @@ def signature_of(function: Callable[..., Any]) -> Signature:
         unbound = signature_without_evaluating(function).parameters.keys() - function.keywords.keys()
         return Signature({name: spec for name, spec in whole.inputs.items() if name in unbound}, whole.outputs)
     target = _python_function(function)
+    if isinstance(target, loaded("tensorflow.python.saved_model.function_deserialization", "RestoredFunction")):
+        return _of_restored(target.concrete_functions)
     inner = inspect.unwrap(getattr(target, "__func__", target), stop=is_wrapper)
     inner = getattr(inner, "__func__", inner)
     call = call_of(inner) if is_wrapper(inner) else None
@@ -79,6 +81,16 @@ def whole_form(parameter: Parameter) -> forms.Form | None:
     if parameter.kind is inspect.Parameter.VAR_KEYWORD:
         return forms.MappingForm(f"dict[str, {form.text}]", form, dict)
     return form
+
+
+def _of_restored(traces: list[Any]) -> Signature:
+    """A function from a SavedModel has no annotations, only its traces."""
+    signatures = [_of_concrete(trace) for trace in traces]
+    if not signatures or any(one != signatures[0] for one in signatures):
+        raise AnnotationError(
+            f"this loaded function has {len(traces)} traces, and no one signature: take one of its concrete_functions"
+        )
+    return signatures[0]
 
 
 def _of_concrete(function: Any) -> Signature:

@@ -20,15 +20,16 @@ from tftypes._checking.decorator import decorate
 from tftypes._checking.input_signature import merged_specs
 from tftypes._checking.signature_of import whole_form
 from tftypes._checking.wrapper import call_of, is_wrapper, wrap
-from tftypes._specs.forms import Form
+from tftypes._specs.forms import Form, forms_in
 from tftypes._specs.functions import FunctionForms
 from tftypes._specs.spec_forms import form_from_spec, spec_from_form
-from tftypes._tf_function.arguments import Converter, single_spec, trace_key, widen
+from tftypes._tf_function.arguments import Converter, check_specs, single_spec, trace_key, widen, with_native_specs
 from tftypes._tf_function.assertions import Assertions
 from tftypes._tf_function.autograph import converted_if_needed
 from tftypes._tf_function.walk import Visit, replace_leaves
 from tftypes._types.compilers import hidden_from_autograph
 from tftypes._types.errors import AnnotationError
+from tftypes._types.hierarchy import Symbol
 
 __tracebackhide__ = True
 
@@ -40,7 +41,11 @@ def make_function(target: Any, input_signature: Sequence[Any] | None, options: d
     """What `tftypes.tensorflow.function` gives."""
     if isinstance(target, staticmethod):
         return staticmethod(make_function(target.__func__, input_signature, options))
-    if isinstance(target, type | functools.partial | polymorphic_function.Function) or not callable(target):
+    if isinstance(target, polymorphic_function.Function):
+        raise AnnotationError("function needs a Python function, not a tf.function: it takes the place of @tf.function")
+    if isinstance(target, list | tuple):
+        raise AnnotationError("function needs a Python function first: write @function(input_signature=[...])")
+    if isinstance(target, type | functools.partial) or not callable(target):
         raise AnnotationError(f"function needs a Python function, not an object of type {type(target).__name__}")
     if is_wrapper(target):
         input_signature = call_of(target).input_signature if input_signature is None else input_signature
@@ -50,7 +55,7 @@ def make_function(target: Any, input_signature: Sequence[Any] | None, options: d
     checked = decorate(target, input_signature)
     if not is_wrapper(checked):
         return tf.function(target, **options)
-    typing = Typing(call_of(checked))
+    typing = Typing(call_of(checked), options)
     body = target
     if options.get("autograph", True):
         body = converted_if_needed(target, options.get("experimental_autograph_options"))
@@ -78,8 +83,9 @@ def make_function(target: Any, input_signature: Sequence[Any] | None, options: d
 class Typing:
     """What one function's annotations and input signature mean for its traces."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, options: dict[str, Any]) -> None:
         self.call = call
+        self.options = options
         self.signature = call.function.signature
         self.checks = checks_are_on()
 
@@ -104,6 +110,12 @@ class Typing:
         """TensorFlow's spec for each parameter that needs only one."""
         specs = {name: self._given.get(name) or spec_from_form(form) for name, form in self._forms.items()}
         return {name: native for name, spec in specs.items() if (native := single_spec(spec)) is not None}
+
+    @cached_property
+    def checks_outside(self) -> bool:
+        """Whether a call's arguments can be checked as they come. A `Symbol` is one only inside the trace."""
+        kinds = [getattr(inner, "kind", None) for form in self._forms.values() for inner in forms_in(form)]
+        return self.checks and Symbol not in kinds
 
     def input_signature(self) -> list[Any] | None:
         """The signature for TensorFlow, if one trace serves every call and the annotations can be read by now."""
@@ -133,9 +145,10 @@ class Typing:
     def assert_arguments(self, args: Any, kwargs: Any) -> tuple[Assertions | None, inspect.BoundArguments]:
         """Put the arguments' checks in the graph. The tensors come back waiting for them."""
         bound = self.signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        bound.arguments.update(self.convert(bound.arguments))  # `strategy.run` comes here past `__call__`.
         if not self.checks or tf.executing_eagerly():
             return None, bound
-        bound.apply_defaults()
         values = list(bound.arguments.values())
         matcher, plan = self.call.enter(*values), self.call.plan
         assert plan is not None
@@ -182,7 +195,7 @@ class TypedFunction(polymorphic_function.Function):  # type: ignore[misc]
         bound = self._bind(self._typing.signature.bind, args, kwargs)
         bound.apply_defaults()
         arguments = self._typing.convert(bound.arguments)
-        if self._typing.checks:
+        if self._typing.checks_outside:
             self._typing.call.fast_enter(*arguments.values())
         if not self._has_signature and not tf.config.functions_run_eagerly():
             self._trace_widely(self._typing.replace(widen, arguments))
@@ -207,8 +220,9 @@ class TypedFunction(polymorphic_function.Function):  # type: ignore[misc]
         typing = self._typing
         if self._unbound is not None:
             return self._unbound.get_concrete_function(*args, **kwargs)
-        if self._has_signature:
-            return super().get_concrete_function(*args, **kwargs)
+        if self._has_signature and not args and not kwargs:
+            return super().get_concrete_function()
+        args, kwargs = tuple(map(with_native_specs, args)), {key: with_native_specs(one) for key, one in kwargs.items()}
         bound = self._bind(typing.signature.bind_partial, args, kwargs)
         for name, parameter in typing.signature.parameters.items():
             if name not in bound.arguments and name in typing.single_specs and parameter.default is not None:
@@ -217,7 +231,16 @@ class TypedFunction(polymorphic_function.Function):  # type: ignore[misc]
         missing = [name for name in typing.signature.parameters if name not in bound.arguments]
         if missing:
             raise AnnotationError(f"{typing.call.name}(): {missing[0]} has no single spec: pass a spec or a value")
-        return self._pass_on(super().get_concrete_function, typing.replace(widen, typing.convert(bound.arguments)))
+        arguments = typing.convert(bound.arguments)
+        if typing.checks:
+            check_specs(typing.call.name, typing._forms, arguments)
+        return self._pass_on(super().get_concrete_function, typing.replace(widen, arguments))
+
+    def _clone(self, python_function: Any) -> Any:
+        """`strategy.run` asks for this, and calls it with one value for each replica, which no signature takes."""
+        if python_function is None:
+            return super()._clone(python_function)
+        return tf.function(python_function, **self._typing.options)
 
     def _list_all_concrete_functions(self) -> Any:
         """Saving asks for these. As with an input signature, a function that was never called is traced now."""

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tftypes._checking.clash import Path
+from tftypes._checking.elements import stand_ins
 from tftypes._checking.matcher import Matcher
-from tftypes._checking.observe import admits, described
+from tftypes._checking.observe import admits
 from tftypes._frameworks import is_tensor
 from tftypes._specs import forms
 from tftypes._specs.structure import branches, rebuild
@@ -59,7 +60,7 @@ def _inner(form: forms.Form, position: int, key: Any) -> forms.Form | None:
 
 
 def _fits(form: forms.Form, value: Any, path: Path) -> bool:
-    stand_in = described(value)  # `get_concrete_function` is given specs.
+    stand_in = stand_ins(value)  # `get_concrete_function` is given specs.
     return Matcher().match(form, value if stand_in is None else stand_in, path) is None
 
 
