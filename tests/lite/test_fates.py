@@ -180,7 +180,7 @@ def models(tf, sources, tmp_path_factory):
         "recurrent": graph_of(tf, lambda x, h: tf.add(x, h, name="y"), x=row, h=row),
         "joined": graph_of(tf, lambda x: tf.concat([fake(x + x, -1, 1), fake(x * x, 0, 4)], 1), x=row),
         "trained": graph_of(tf, lambda x: tf.nn.relu(fake(tf.matmul(x, square), -2, 2) + square[0]), x=row),
-        "wide": graph_of(tf, lambda x: tf.tanh(fake(tf.matmul(x, square), -8, 8, num_bits=16)), x=row),
+        "wide": graph_of(tf, lambda x: tf.tanh(fake(tf.matmul(x, square), -8, 8 - 2**-12, num_bits=16)), x=row),
         "lowest": graph_of(tf, lambda x: tf.matmul(x, np.tile(square.clip(0, 1), (8, 1))), x=[1, 32]),
         "twins": graph_of(tf, lambda x: tf.exp(x + square[0]) * square[0], x=row),
         "erf": graph_of(tf, tf.math.erf, x=row),
