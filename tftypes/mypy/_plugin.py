@@ -128,7 +128,7 @@ class ShapePlugin(Plugin):
         """mypy asks this when it has checked a file, and before it prints the file's errors."""
         checker, self._latest = self._checkers.pop(file.fullname, None), None
         is_ignored = self._errors is not None and file.path in self._errors.ignored_files
-        if file.is_stub or is_ignored or not any(package in (self._modules or ()) for package in _names.PACKAGES):
+        if file.is_stub or is_ignored:
             return set()
         uses_tensors = any(_packages(statement) & _names.PACKAGES for statement in file.imports)
         if checker is None or checker.tree is not file:

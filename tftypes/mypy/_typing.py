@@ -1,4 +1,4 @@
-"""Hooks that change the type of a call. A worked-out shape enters a type only where nothing can come to clash with it."""
+"""Hooks that change the type of a call. A worked-out shape enters a type only where nothing can clash with it."""
 
 from mypy import nodes
 from mypy.checker import TypeChecker

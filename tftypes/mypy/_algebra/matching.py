@@ -222,8 +222,8 @@ class Bindings:
     def _check_label(self, label: Atom, size: Dim, where: str) -> None:
         if label.kind != "label":
             return
-        other = lone_atom(size)
-        if other and other.kind == "label" and other != label:
+        other = sizes.label_of(size)
+        if other and other != label:
             raise Clash(f"{where} is {other}, but it must be {label}", size, sizes.symbol(label))
         self.in_doubt |= other != label
 

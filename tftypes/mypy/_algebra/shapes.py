@@ -150,10 +150,9 @@ def broadcast(a: Shape, b: Shape, complaint: str = "") -> Shape:
         return a or b
     complaint = complaint or f"cannot broadcast {shape_text(a)} with {shape_text(b)}"
     for loose, other in ((a, b), (b, a)):
-        run = loose[0]
-        if len(loose) == 1 and isinstance(run, Run) and run.within is not None:
-            if broadcast(run.within, other, complaint) == other:
-                return other
+        within = getattr(loose[0], "within", None) if len(loose) == 1 else None
+        if within is not None and broadcast(within, other, complaint) == other:
+            return other
     tail: list[Dim | Run] = []
     while a and b:
         x, y = a[-1], b[-1]

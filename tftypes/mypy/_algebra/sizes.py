@@ -79,6 +79,12 @@ def lone_atom(size: object) -> Atom | None:
     return None
 
 
+def label_of(size: Dim) -> Atom | None:
+    """The `Dimension` that the size is, with or without a value."""
+    atom = size.label if isinstance(size, Fixed) else lone_atom(size)
+    return atom if atom and atom.kind == "label" else None
+
+
 def names_in(size: object) -> set[Atom]:
     """The named atoms that a size depends on."""
     return {name for atom in _atoms(size) for name in _names(atom)}
@@ -201,6 +207,8 @@ def differ(a: Dim, b: Dim) -> bool:
         return False
     if isinstance(subtract(a, b), int):
         return True
+    if label_of(a) and label_of(b):
+        return label_of(a) != label_of(b)
     if not (isinstance(a, Expr) and isinstance(b, Expr) and is_rigid(a) and is_rigid(b)):
         return False
     if not _atoms(subtract(_exact(a), _exact(b))):

@@ -48,7 +48,7 @@ class DTypeObject:
 
 @dataclass(frozen=True)
 class Items:
-    """A sequence with known items. A `vector` is a shape or a tensor of sizes, and a `chain` calls its items in turn."""
+    """A sequence with known items. A `vector` is a tensor of sizes, and a `chain` calls its items in turn."""
 
     items: "tuple[Value | Run, ...]"
     kind: Literal["tuple", "list", "vector", "chain"] = "tuple"

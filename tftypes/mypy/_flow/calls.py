@@ -15,6 +15,7 @@ from tftypes.mypy._signatures import called_method
 from tftypes.mypy._tables import FUNCTIONS, LAYERS, TABLES
 from tftypes.mypy._tables.operation import Operation
 
+_UPDATES = frozenset({"set", "add", "subtract", "multiply", "min", "max"})
 _RETURN_SELF = frozenset({"to", "cuda", "cpu", "eval", "train", "requires_grad_"})
 
 
@@ -23,6 +24,9 @@ class Calls(Declared):
         if call.analyzed is not None:
             return self._special_form(call.analyzed)
         callee, receiver, target, doubts = call.callee, None, None, self.doubts
+        if isinstance(callee, MemberExpr) and callee.name in _UPDATES and (updated := self._updated(callee.expr)):
+            self._arguments(call)
+            return updated
         if isinstance(callee, MemberExpr):
             receiver = self.evaluate(callee.expr)
             if not isinstance(receiver, (Tensor, Items, Many, Layer)):
@@ -65,8 +69,15 @@ class Calls(Declared):
         bound = operation.bind(arguments.positional, arguments.keywords) if arguments.is_complete else None
         result = None if bound is None else self.attempt(place, name, lambda: operation.apply(bound))
         # Stubs often give a result its argument's type, shape and all.
-        self.doubts += isinstance(place, Expression) and self.has_our_type(place)
+        self.doubts += isinstance(place, Expression) and self.is_mistyped(place, result)
         return result
+
+    def _updated(self, selection: Expression) -> Value:
+        """The array in jax's `x.at[i].set(y)`."""
+        if not (isinstance(selection, nodes.IndexExpr) and isinstance(at := selection.base, MemberExpr)):
+            return None
+        array = self.evaluate(at.expr) if at.name == "at" else None
+        return array if isinstance(array, Tensor) and array.framework == "jax" else None
 
     def _special_form(self, form: Expression) -> Value:
         """`cast`, `reveal_type` and their kin."""

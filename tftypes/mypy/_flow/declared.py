@@ -63,10 +63,12 @@ class Declared(Members):
         if getattr(call.callee, "name", "") in TRANSFORMS:
             self.doubts += 1
         elif self.has_our_type(call) and any(map(self.has_our_type, call.args)):
+            # Ours, an overloaded function or a callable variable may name its result itself.
             node = getattr(call.callee, "node", None)
-            # An overloaded function or a callable variable may name its result itself.
-            is_annotated = isinstance(node, (nodes.Var, nodes.OverloadedFuncDef)) and mentions_ours(
-                getattr(node, "items", [node])[0].type
+            definition = getattr(self.file.types.get(call.callee), "definition", None)
+            is_annotated = getattr(definition, "fullname", "").startswith("tftypes.") or (
+                isinstance(node, (nodes.Var, nodes.OverloadedFuncDef))
+                and mentions_ours(getattr(node, "items", [node])[0].type)
             )
             self.doubts += not is_annotated
         return None
@@ -125,11 +127,13 @@ class Declared(Members):
     def _note_scalar(self, pattern: Value, source: Expression | None) -> None:
         """numpy's scalars are tensors at run time, but no stub can say so."""
         given = get_proper_type(self.file.types.get(source)) if source else None
-        if source and isinstance(given, Instance) and given.type.has_base("numpy.generic"):
-            if isinstance(pattern, Tensor) and pattern.framework in (None, "numpy") and pattern.shape in ((), UNKNOWN):
-                name = given.type.name
-                if not isinstance(pattern.dtype, str) or pattern.dtype == name or not name[-1].isdigit():
-                    self.file.findings.scalars.add(source)
+        if not (source and isinstance(given, Instance) and isinstance(pattern, Tensor)):
+            return
+        name = given.type.name
+        has_dtype = not isinstance(pattern.dtype, str) or pattern.dtype == name or not name[-1].isdigit()
+        takes_scalar = pattern.framework in (None, "numpy") and pattern.shape in ((), UNKNOWN)
+        if given.type.has_base("numpy.generic") and has_dtype and takes_scalar:
+            self.file.findings.scalars.add(source)
 
 
 def _pair(signature: CallableType, skipped: int, arguments: Arguments) -> Iterator[_Pair]:

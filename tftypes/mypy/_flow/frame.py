@@ -9,7 +9,7 @@ from mypy.nodes import Context, Expression, FuncDef, MypyFile, TypeInfo
 from mypy.types import Type
 
 from tftypes.mypy._algebra.matching import Bindings
-from tftypes.mypy._algebra.shapes import Clash, Unsure, has_rank
+from tftypes.mypy._algebra.shapes import UNKNOWN, Clash, Unsure, has_rank
 from tftypes.mypy._algebra.sizes import Atom, names_in
 from tftypes.mypy._algebra.values import Items, Many, Tensor, Value, is_mutable, join
 from tftypes.mypy._flow.findings import Findings
@@ -66,6 +66,15 @@ class Frame:
 
     def has_our_type(self, expression: Expression) -> bool:
         return mentions_ours(self.file.types.get(expression))
+
+    def is_mistyped(self, expression: Expression, value: Value) -> bool:
+        """Whether mypy's type says something of dtypes or axes that the value does not bear out."""
+        if not self.has_our_type(expression):
+            return False
+        said = self.file.reader.value(self.file.types.get(expression))
+        if not (isinstance(said, Tensor) and isinstance(value, Tensor)):
+            return True
+        return said.shape not in (UNKNOWN, value.shape) or said.dtype not in (None, value.dtype)
 
     def attempt(self, place: Context, name: str, action: Callable[[], Value]) -> Value:
         """The action's result, or None after reporting its clash."""

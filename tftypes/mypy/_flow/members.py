@@ -41,7 +41,7 @@ class Members(Frame):
             frame = frame.outer
         if frame is None and name not in survey.walruses:
             return self._imported(expression)
-        is_lost = frame is None or name in survey.shared
+        is_lost = frame is None or survey.is_shared(name, frame.function)
         value = None if frame is None else (frame.values if frame is self else frame.constants).get(name)
         if frame and (name in survey.reshaped or name in survey.altered or frame is not self):
             can_change = name in survey.reshaped or (
@@ -52,7 +52,7 @@ class Members(Frame):
             else:
                 is_lost |= can_change or frame.bound[name] > 1
         value = None if is_lost else value
-        if (is_lost or (frame and name in frame.stale)) and (value is None or self.has_our_type(expression)):
+        if (is_lost or (frame and name in frame.stale)) and (value is None or self.is_mistyped(expression, value)):
             self.doubts += 1
         return value
 

@@ -115,13 +115,13 @@ class Survey:
 
     def __init__(self, tree: nodes.MypyFile) -> None:
         self.imports = _imports(tree)
-        self.shared: set[str] = set()  # Names that `global` or `nonlocal` may rebind unseen.
         self.walruses: set[str] = set()  # Names that `:=` binds.
         self.reshaped: set[str] = set()  # Names and attributes whose tensor changes shape in place.
         self.altered: set[str] = set()  # Names and attributes whose list changes.
         self.reassigned: set[str] = set()  # Attributes that are stored to outside a constructor.
         self.restored: set[str] = set()  # Attributes that one constructor stores to more than once.
         self.reshapers: set[str] = set()  # Functions that reshape something in place.
+        self._shared: dict[str, list[Statement]] = {}
         self._changes: list[tuple[int, list[str]]] = []
         self._captured: dict[tuple[str, nodes.FuncDef | None], bool] = {}
         inner = list(scopes(tree.defs))
@@ -137,6 +137,13 @@ class Survey:
                 self._note_statement(statement, own)
             if own:
                 self.restored.update(key.partition(".")[2] for key, count in bindings(body).items() if count > 1)
+
+    def is_shared(self, name: str, scope: nodes.FuncDef | None) -> bool:
+        """Whether `global` or `nonlocal` lets another function rebind the scope's variable."""
+        return any(
+            _spans(scope, statement.line) if scope else isinstance(statement, nodes.GlobalDecl)
+            for statement in self._shared.get(name, ())
+        )
 
     def changes_from_within(self, name: str, scope: nodes.FuncDef | None) -> bool:
         """Whether a function inside the scope changes the scope's tensor or list of that name in place."""
@@ -163,12 +170,14 @@ class Survey:
         elif isinstance(callee, MemberExpr) and callee.name in ALTERING_METHODS:
             self._note_change(self.altered, callee.expr)
         elif isinstance(callee, MemberExpr) and callee.name in RESHAPING_METHODS:
-            if not isinstance(getattr(callee.expr, "node", None), nodes.MypyFile):  # np.resize makes a copy.
+            is_copy = isinstance(getattr(callee.expr, "node", None), nodes.MypyFile)  # np.resize
+            if not is_copy:
                 self._note_change(self.reshaped, callee.expr)
 
     def _note_statement(self, statement: Statement, own: str | None) -> None:
         if isinstance(statement, (nodes.GlobalDecl, nodes.NonlocalDecl)):
-            self.shared.update(statement.names)
+            for name in statement.names:
+                self._shared.setdefault(name, []).append(statement)
         for target in targets(statement):
             if isinstance(target, IndexExpr):
                 self._note_change(self.altered, target.base)

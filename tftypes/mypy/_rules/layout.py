@@ -98,6 +98,11 @@ def transpose(x: Shape, order: Axes = None) -> Shape:
     return tuple(sizes[place] for place in locate_all(sizes, order))
 
 
+def transpose_matrix(x: Shape) -> Shape:
+    """The axes reversed, of which there are at most two."""
+    return (with_rank(x, 2) if len(ranked(x)) > 2 else x)[::-1]
+
+
 def swap(x: Shape, first: int, second: int) -> Shape:
     """The input with two axes exchanged."""
     if not x:

@@ -20,6 +20,7 @@ from tftypes.mypy._algebra.shapes import (
     shape_text,
     size_at,
     tidy,
+    with_rank,
 )
 from tftypes.mypy._algebra.sizes import Dim, is_natural, subtract
 from tftypes.mypy._rules import Axes, Axis, MaybeDim, Sizes
@@ -110,10 +111,11 @@ def scan(x: Shape, axis: Axis = None) -> Shape:
     return x if axis is None else along(x, (axis,))
 
 
-def triangle(x: Shape) -> Shape:
+def triangle(x: Shape, *, vectors: bool = False) -> Shape:
     """The input's shape, for a matrix or a batch of them."""
-    if len(x) < 2:
+    if vectors and len(x) < 2:
         raise Unsure
+    last(x, 2)
     return x
 
 
@@ -164,10 +166,11 @@ def normalize(x: Shape, shape: Sizes) -> Shape:
     return x
 
 
-def channels(x: Shape, size: Dim) -> Shape:
+def channels(x: Shape, size: Dim, *, ranks: tuple[int, ...]) -> Shape:
     """The input's shape, whose axis 1 must have the given size."""
     if has_rank(x):
-        agree(size_at(x, locate(x, 1)), size, f"the channels of {shape_text(x)} do not fit the layer")
+        with_rank(x, len(x) if len(x) in ranks else ranks[-1])
+        agree(size_at(x, 1), size, f"the channels of {shape_text(x)} do not fit the layer")
     return x
 
 

@@ -131,9 +131,9 @@ def dense(x: Shape, outputs: Dim, inputs: Dim = None) -> Shape:
 
 def linear(x: Shape, weight: Shape, bias: Shape = ()) -> Shape:
     """The input times the transposed weight."""
-    if len(ranked(weight)) != 2:
+    if len(ranked(weight)) == 1:
         raise Unsure
-    result = dense(x, *ranked(weight))
+    result = dense(x, *with_rank(weight, 2, "the weight"))
     broadcast(bias, result)
     return result
 

@@ -30,7 +30,7 @@ def add_shared(table: Table) -> None:
     add("np", "logical_and logical_or logical_xor", making.pair, "x y", dtypes.boolean)
     add("np method", "clip", making.clip, "x min:low max:high", dtypes.inexact)
     add("np", "where", making.where, "condition x y", dtypes.choices)
-    add("np", "tril triu", making.triangle, "m:x k:_")
+    add("np", "tril triu", making.triangle, "m:x k:_", vectors=table.framework == "numpy")
 
     add("np", "matmul", products.matmul, "x y", dtypes.promoted)
     add("np method", "dot", products.dot, "a:x b:y", dtypes.inexact)

@@ -88,7 +88,7 @@ add(BOTH, "unflatten", layout.unflatten, "input:x dim:axis sizes:shape")
 add(BOTH, "ravel", layout.ravel, "input:x")
 add("torch", "permute", layout.transpose, "input:x dims:order")
 add("method", "permute", layout.transpose, "x *dims:order")
-add(BOTH, "t", layout.transpose, "input:x")
+add(BOTH, "t", layout.transpose_matrix, "input:x")
 add("attribute", "T", layout.transpose, "x")
 add("attribute", "mT", layout.matrix_transpose, "x")
 add("attribute", "data", making.same, "x")
@@ -123,10 +123,10 @@ add("layer", "Embedding", parts.embed, "num_embeddings:_ embedding_dim:width pad
 add("layer", "LayerNorm RMSNorm", making.normalize, "normalized_shape:shape eps:_ elementwise_affine:_ * bias:_")
 add("layer", "ReLU GELU SiLU Tanh Sigmoid LeakyReLU ELU Softplus Identity", making.same, "*settings:_ approximate:_")
 add("layer", "Dropout", making.same, "p:_ inplace:_")
-add("layer", "BatchNorm1d BatchNorm2d BatchNorm3d", making.channels, "num_features:size eps:_ momentum:_ affine:_")
 add("layer", "Softmax LogSoftmax", making.along, "dim:axis")
 add("layer", "Flatten", layout.flatten, "start_dim:start end_dim:end", start=1)
 
+BATCH_NORM = "num_features:size eps:_ momentum:_ affine:_"
 CONV = "in_channels:inputs out_channels:outputs kernel_size:window stride padding dilation groups:_ bias:_"
 MAX_POOL = "kernel_size:window stride padding dilation * ceil_mode:rounds_up"
 AVG_POOL = "kernel_size:window stride padding ceil_mode:rounds_up count_include_pad:_"
@@ -139,3 +139,4 @@ for n in (1, 2, 3):
     add("layer", f"MaxPool{n}d", windows.pool, MAX_POOL, rank=n)
     add("layer", f"AvgPool{n}d", windows.pool, AVG_POOL, rank=n)
     add("layer", f"AdaptiveAvgPool{n}d", windows.pool_to, "output_size:size", rank=n)
+    add("layer", f"BatchNorm{n}d", making.channels, BATCH_NORM, ranks=(2, 3) if n == 1 else (n + 2,))
