@@ -110,10 +110,16 @@ def _parse_early(function: AnnotatedFunction) -> FunctionForms | None:
 def _uses_check(function: Any) -> bool:
     """Whether the body names `check`, under any alias. Only such a body pays for sharing its sizes."""
     names = {name for code in _nested_code(function.__code__) for name in code.co_names}
-    values = [*[function.__globals__.get(name) for name in names], *closure_of(function).values()]
+    values = [*[_loaded_if_ours(function.__globals__.get(name)) for name in names], *closure_of(function).values()]
     if any(value is check for value in values):
         return True
     return "check" in names and ("tftypes" in names or any(value is sys.modules["tftypes"] for value in values))
+
+
+def _loaded_if_ours(value: Any) -> Any:
+    """What Python 3.15's `lazy import` of one of our names stands for. Other libraries stay unloaded."""
+    is_lazy = type(value).__name__ == "lazy_import"
+    return value.resolve() if is_lazy and repr(value).split("'")[1] in ("tftypes", "tftypes.check") else value
 
 
 def _nested_code(code: CodeType) -> Iterator[CodeType]:

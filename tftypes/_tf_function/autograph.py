@@ -9,6 +9,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tftypes._specs.sources import annotations_of
 from tftypes._specs.trees import Unresolved
 
 
@@ -37,7 +38,7 @@ def converted_if_needed(function: Any, features: Any) -> Any:
 
 
 def _names_in_annotations(function: FunctionType) -> set[str]:
-    if all(isinstance(annotation, str) for annotation in function.__annotations__.values()):
+    if all(isinstance(annotation, str) for annotation in annotations_of(function).values()):
         return set()
     try:
         definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
