@@ -169,7 +169,7 @@ class SupportsTensor(Protocol):
 class _HasArray(Protocol):
     def __array__(self, *args: Any, **kwargs: Any) -> Any: ...
 
-class _HasDLPack(Protocol):
+class _HasDLPack(Protocol[_S]):
     def __dlpack__(self, *args: Any, **kwargs: Any) -> Any: ...
 
 # Not Sequence, which every Tensor would fit.
@@ -177,7 +177,8 @@ class _Sequence(Protocol):
     def count(self, *args: Any, **kwargs: Any) -> Any: ...
 
 # pytype turns a union of more than seven into Any. complex takes every Python number.
-TensorLike = Union[Tensor[_D, _S], SupportsTensor, _HasArray, _HasDLPack, _Sequence, complex, memoryview]
+# The shape goes unused: pytype would solve an axis variable to int for Literal[3], and then refuse the result.
+TensorLike = Union[Tensor[_D, Any], SupportsTensor, _HasArray, _HasDLPack[_S], _Sequence, complex, memoryview]
 
 # Containers
 
