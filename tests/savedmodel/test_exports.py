@@ -19,18 +19,24 @@ def assert_sound(capsys, folder, twin):
 def test_generators_datasets_sharded_variables_and_tables(tf, capsys, tmp_path):
     from tensorflow.python.distribute.sharded_variable import ShardedVariable
 
-    for name in "one", "two":
+    def export(name):
         m = tf.Module()
         m.random, m.data = tf.random.Generator.from_seed(1), tf.data.Dataset.range(3)
         m.sharded = ShardedVariable([tf.Variable([[1.0]]), tf.Variable([[2.0]])])
         m.table = tf.lookup.experimental.DenseHashTable(tf.int64, tf.int64, -1, -2, -3)
+        m.wrapped = tf.compat.v1.wrap_function(lambda x: x * 2, [tf.TensorSpec([2])])
+        m.pruned = m.wrapped.prune(m.wrapped.inputs, m.wrapped.outputs)
 
-        def use(x, m=m):
+        def use(x):
             return {"y": m.random.normal([]) + tf.nn.embedding_lookup(m.sharded, x), "n": m.data.cardinality()}
 
         m.use = tf.function(use, input_signature=[tf.TensorSpec([None], tf.int32)], autograph=False)
         tf.saved_model.save(m, tmp_path / name, m.use)
-    assert_sound(capsys, tmp_path / "one", tmp_path / "two")
+
+    export("one")
+    export("two")
+    root = assert_sound(capsys, tmp_path / "one", tmp_path / "two").restore()
+    assert all(one.select(tf.ones(2)) is one.traces[0] for one in (root.wrapped, root.pruned))
 
 
 @pytest.mark.slow

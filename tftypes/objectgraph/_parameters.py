@@ -32,15 +32,17 @@ def call_forms(node: Node, trace: ConcreteFunction) -> list[list[Parameter]]:
     if not isinstance(node, BareConcreteFunctionNode):
         return [_structured(spec or FunctionSpec(), trace, is_bare=False)]
     tensors = _flat_tensors([trace.args, trace.kwargs])
+    structured = _structured(spec or FunctionSpec(), trace, is_bare=True)
+    if tensors and not node.argument_keywords:  # As from `tf.compat.v1.wrap_function`.
+        return [structured]
     if len(tensors) != len(node.argument_keywords) or any(tensor is Any for tensor in tensors):
         tensors = [TensorSpec(None, None)] * len(node.argument_keywords)
     flat = [
         Parameter(name, "either" if at < node.allowed_positional_arguments else "keyword", tensor)
         for at, (name, tensor) in enumerate(zip(node.argument_keywords, tensors, strict=True))
     ]
-    if spec is None:
+    if spec is None and all(isinstance(one.value, TensorSpec) for one in structured):
         return [flat]
-    structured = _structured(spec, trace, is_bare=True)
     if [(keyword_for(one.name), *one[2:]) for one in structured] == [(keyword_for(one.name), *one[2:]) for one in flat]:
         return [flat if node.allowed_positional_arguments >= len(trace.args) else structured]
     return [structured, flat]
