@@ -82,6 +82,8 @@ def _is_overruled(info: ErrorInfo, findings: Findings) -> bool:
     code, message = info.code.code if info.code else "", info.message
     if code == "no-any-return":
         return _starts(info, findings.tensor_returns)
+    if code == "valid-type":
+        return "try using Literal[" in message and _within(info, findings.checks)
     if code == "arg-type" and _starts(info, findings.scalars):
         return True
     is_given_ours = _TENSOR.search(message.partition("; expected")[0])

@@ -120,7 +120,7 @@ def subscript(base: Items | Many, key: Value) -> Value:
         return None if isinstance(item, Run) else item
     if not isinstance(key, Slice):
         return item_of(base) if is_size(key) else None
-    start, stop, step = bounds = [as_size(bound) for bound in (key.start, key.stop, key.step)]
+    start, stop, step = bounds = [b if isinstance(b, int) else None for b in (key.start, key.stop, key.step)]
     if step == 0 or not all(b is Token.NONE or isinstance(b, int) for b in (key.start, key.stop, key.step)):
         return None
     if runs and (step is not None or not all(not isinstance(b, int) or -tail <= b <= head for b in bounds)):

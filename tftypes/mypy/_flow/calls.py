@@ -41,6 +41,7 @@ class Calls(Declared):
             result = next(iter(arguments), None)
             self.file.findings.notes[call] = f'Revealed shape is "{describe(result)}"'
         elif fullname == _names.CHECK:
+            self.file.findings.checks.add(call)
             self.doubts = doubts
             result = narrowed(self.file.reader.value(self.file.types.get(call)), next(iter(arguments), None))
         elif isinstance(target, Dotted):

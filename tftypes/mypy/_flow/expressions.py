@@ -278,7 +278,8 @@ class Expressions(Calls):
         with self.muted(is_dead):
             if isinstance(expression, nodes.GeneratorExpr):
                 return self.evaluate(expression.left_expr)
-            self.evaluate(expression.key)
+            if expression.key:
+                self.evaluate(expression.key)
             return self.evaluate(expression.value)
 
     def _wrapper(self, expression: Any) -> Value:

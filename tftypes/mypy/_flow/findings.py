@@ -16,5 +16,6 @@ class Findings:
     fitting: set[Context] = field(default_factory=set)  # This value fits, by the values of its axes.
     shaped_calls: set[Context] = field(default_factory=set)  # The plugin has solved this call's variables.
     scalars: set[Context] = field(default_factory=set)  # A numpy scalar is given for a tensor without axes.
+    checks: set[Context] = field(default_factory=set)  # Plain ints are axes here too, though it is an expression.
     library_calls: set[Context] = field(default_factory=set)  # A neutral tensor goes to a framework's function.
     tensor_returns: set[Context] = field(default_factory=set)  # An operator's result, which is Any, is returned.

@@ -118,7 +118,7 @@ class Survey:
         self.walruses: set[str] = set()  # Names that `:=` binds.
         self.reshaped: set[str] = set()  # Names and attributes whose tensor changes shape in place.
         self.altered: set[str] = set()  # Names and attributes whose list changes.
-        self.reassigned: set[str] = set()  # Attributes that are stored to outside a constructor.
+        self.reassigned: set[str] = set()  # Attributes that are stored to outside a constructor, or by a subclass's.
         self.restored: set[str] = set()  # Attributes that one constructor stores to more than once.
         self.reshapers: set[str] = set()  # Functions that reshape something in place.
         self._shared: dict[str, list[Statement]] = {}
@@ -131,12 +131,17 @@ class Survey:
                 self._note_call(expression)
             elif isinstance(expression, nodes.AssignmentExpr):
                 self.walruses.add(expression.target.name)
+        constructed: dict[nodes.TypeInfo, set[str]] = {}
         for function, body in [(None, tree.defs), *inner]:
             own = function.arg_names[0] if function and function.name == "__init__" and function.arg_names else None
             for statement in statements(body):
                 self._note_statement(statement, own)
-            if own:
-                self.restored.update(key.partition(".")[2] for key, count in bindings(body).items() if count > 1)
+            if own and function and function.info:
+                stores = {key.partition(".")[2]: count for key, count in bindings(body).items() if "." in key}
+                self.restored.update(name for name, count in stores.items() if count > 1)
+                constructed[function.info] = set(stores)
+                for base in function.info.mro[1:]:
+                    self.reassigned.update(constructed.get(base, set()).intersection(stores))
 
     def is_shared(self, name: str, scope: nodes.FuncDef | None) -> bool:
         """Whether `global` or `nonlocal` lets another function rebind the scope's variable."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tftypes.mypy._algebra.shapes import (
     Clash,
+    Run,
     Shape,
     Unsure,
     element_count,
@@ -194,7 +195,7 @@ def repeat(x: Shape, times: Value, axis: Axis = None) -> Shape:
 def pad(x: Shape, widths: Value, *, spreads: bool = True) -> Shape:
     """Each size plus a pair of widths."""
     sizes = ranked(x)
-    rows = list(widths.items) if isinstance(widths, Items) else [widths]
+    rows: list[Value | Run] = list(widths.items) if isinstance(widths, Items) else [widths]
     if spreads and all(map(is_size, rows)):
         rows = [Items(tuple(rows))]
     pairs = [ranked(as_sizes(row)) for row in rows if isinstance(row, Items)]

@@ -75,6 +75,8 @@ class Operation:
             dtype = self.dtype(operands or list(given.values()), self.framework)
         else:
             dtype = dtypes.named(asked, self.framework)
+        if self.framework == "numpy" and (isinstance(asked, Items) or (isinstance(asked, str) and not asked.isalnum())):
+            return None  # A structured dtype can add axes.
         try:
             result = self.rule(**{**self.presets, **{name: READERS[kinds[name]](one) for name, one in given.items()}})
         except Unsure:
