@@ -29,6 +29,7 @@ class Plain: ...
 
 
 def log(loss: Tensor[Float32, Shape[Batch]]) -> None: ...
+def pool(maps: Tensor[Float32, Shape[Batch, Side, Side, Classes]]) -> None: ...
 def show(images: Tensor[Float32, Shape[Batch, Side, Side, Literal[3]]]) -> None: ...
 
 
@@ -76,6 +77,8 @@ def use_images(
     three: Variable[Float32, Shape[Literal[3]]],
     steps: Variable[Int32, Shape[Literal[3]]],
     layer: layers.FilterResponseNormalization[Literal[3]],
+    labelled: layers.FilterResponseNormalization[Classes],
+    maps: Tensor[Float32, Shape[Batch, Side, Side, Classes]],
 ) -> None:
     show(image.mean_filter(image.blend(rgb, rgb, 0.5)))  # ok chain
     image.blend(rgb, rgb, Point())  # ok convertible object
@@ -89,5 +92,6 @@ def use_images(
     layers.FilterResponseNormalization([1.0], three)  # err list as Variable
     layers.FilterResponseNormalization(steps, three)  # err Variable's dtype
     show(layer(rgb))  # ok layer's result
+    pool(labelled(maps))  # ok labelled layer's result
     layer(gray)  # err layer's channels
     layer.scale.assign([1.0, 1.0, 1.0])  # ok assign
