@@ -318,3 +318,12 @@ def test_a_sparse_jax_array_has_a_spec(jax):
     from jax.experimental import sparse
 
     assert spec_of(sparse.BCOO.fromdense(jax.numpy.ones(2))) == tftypes.SparseTensorSpec((2,))
+
+
+def test_an_annotations_spec_judges_arrays(tf, torch):
+    maybe = spec_of(Tensor[Float32, Shape[Literal[2]]] | None)
+    for zeros in (lambda size: np.zeros(size, "f4"), tf.zeros, torch.zeros):
+        assert maybe.is_compatible_with(zeros(2)) is True
+        assert maybe.is_compatible_with(zeros(3)) is False
+        assert maybe.is_subtype_of(zeros(2)) is False
+        assert maybe.most_specific_common_supertype([zeros(2)]) is None

@@ -59,7 +59,8 @@ class TypeSpec(Leaf):
         """The spec that says only what this one and all the others do, or None if they are too unlike."""
         if isinstance(_as_our_spec(others), TypeSpec):
             raise ConversionError("most_specific_common_supertype takes a list of specs: put one spec in brackets")
-        return self._supertype([_as_our_spec(other) for other in others])
+        specs = [_as_our_spec(other) for other in others]
+        return self._supertype(specs) if all(isinstance(spec, TypeSpec) for spec in specs) else None
 
     def _is_subtype(self, other: "TypeSpec") -> bool:
         return self._combine(_require_subtype, [other]) is not None
