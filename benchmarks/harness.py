@@ -1,8 +1,16 @@
 """Timing that is fair on a noisy machine: rivals take turns, and each keeps its best round."""
 
+import os
+import subprocess
+import sys
+import tempfile
+import time
 import timeit
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
 
 
 def best_seconds(
@@ -22,6 +30,27 @@ def best_seconds(
         for name, timer in timers.items():
             best[name] = min(best[name], timer.timeit(runs[name]) / runs[name])
     return best
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    mebibytes: float
+
+
+def cost_of(*command: object) -> Cost:
+    """A child's peak memory starts from its parent's, so this process must stay small."""
+    with tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        child = subprocess.Popen(list(map(str, command)), cwd=ROOT, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            errors.seek(0)
+            raise SystemExit(f"{command} failed:\n{errors.read().decode()[-2000:]}")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 2**20)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,16 +1,11 @@
 """`tftypes show` beside `saved_model_cli show --all`, as whole processes; and how time grows with an object graph."""
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
-from benchmarks.harness import print_table
+from benchmarks.harness import ROOT, Cost, cost_of, print_table
 
-ROOT = Path(__file__).resolve().parent.parent
 ROUNDS = 3
 
 _OURS = [sys.executable, "-m", "tftypes"]
@@ -44,27 +39,6 @@ for _ in range(int(sys.argv[2])):
     node = objectgraph.Module(left=node, right=node)
 savedmodel.save_variables(sys.argv[1], node)
 """
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    mebibytes: float
-
-
-def cost_of(*command: object) -> Cost:
-    """A child's peak memory starts from its parent's, so this process must stay small."""
-    with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), cwd=ROOT, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            errors.seek(0)
-            raise SystemExit(f"{command} failed:\n{errors.read().decode()[-2000:]}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 2**20)
 
 
 def best(costs: list[Cost]) -> Cost:
