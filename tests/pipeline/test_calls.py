@@ -2,12 +2,13 @@
 
 import functools
 import gc
+import pickle
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 import pytest
@@ -16,9 +17,22 @@ import tftypes.jax
 import tftypes.numpy
 import tftypes.torch
 from tests.support import run_python
-from tftypes import AnnotationError, ConversionError, Error, Float32, MismatchError, Shape, Tensor, checked, spec_of
+from tftypes import (
+    AnnotationError,
+    ConversionError,
+    Error,
+    Float32,
+    Float64,
+    Floating,
+    MismatchError,
+    Shape,
+    Tensor,
+    UnsignedInteger,
+    checked,
+    spec_of,
+)
 from tftypes.axes import K, N
-from tftypes.pipeline import GraphRunner, Memory, Pipeline, enrich, recall, rename
+from tftypes.pipeline import GraphRunner, Memory, Pipeline, Stage, enrich, recall, rename
 
 Vector = Tensor[Float32, Shape[N]]
 ONES = np.ones(3, "f4")
@@ -131,6 +145,71 @@ def test_a_record_names_the_fetches(record):
     assert list(GraphRunner(spread, "high")({"x": ONES})) == ["high"]
 
 
+def test_one_field_never_gets_the_name_of_another():
+    def annotated() -> Pair: ...
+
+    with pytest.raises(AnnotationError, match="'high' is in the place of field 'low'"):
+        GraphRunner(annotated, ["high", "lwo"])
+    with pytest.raises(MismatchError, match="'high' is in the place of field 'low'"):
+        GraphRunner(lambda: Pair(1, 2), ["high", "lwo"])({})
+    assert GraphRunner(lambda: Pair(1, 2), ["low", "top"])({}) == {"low": 1, "top": 2}
+    with pytest.raises(Error, match="list of names, not dict"):
+        GraphRunner(subtract, feeds={"b": "p", "a": "q"})
+
+
+def test_a_key_that_may_be_absent_is_fetched_only_on_request():
+    class Result(TypedDict):
+        y: Vector[N]
+        extra: NotRequired[Vector[N]]
+        remark: NotRequired[str]
+
+    def run(x: Vector[N]) -> Result:
+        return {"y": x}
+
+    assert list(GraphRunner(run)({"x": ONES})) == ["y"]
+    with pytest.raises(MismatchError, match="gave no 'extra'"):
+        GraphRunner(run, "extra")({"x": ONES})
+
+
+@pytest.mark.parametrize(
+    ("dtype", "expected"), [(Floating, "float32"), (UnsignedInteger, "uint32"), (Float64 | Float32, "float32")]
+)
+def test_python_numbers_take_one_of_the_dtypes_that_a_feed_allows(dtype, expected):
+    def same(x: Tensor[dtype]):
+        return x
+
+    assert tftypes.as_dtype(GraphRunner(same, "y")({"x": [1, 2]})["y"].dtype).name == expected
+    with pytest.raises(MismatchError, match="dtype must be"):
+        GraphRunner(same)({"x": [1j]})
+
+
+def test_what_is_not_a_stage_is_refused_with_advice():
+    class Mine(Stage): ...
+
+    stage = GraphRunner(double)
+    for following, advice in [(Memory, "call it"), (rename, "call it"), (np.tanh, "wrap it"), (Mine("m"), "subclass")]:
+        with pytest.raises(Error, match=advice):
+            stage | following
+    with pytest.raises(Error, match="a stage already"):
+        GraphRunner(stage)
+    with pytest.raises(Error, match="on_close must be"):
+        GraphRunner(double, on_close=3)
+    with pytest.raises(TypeError, match="wrap a function of tensors"):
+        (stage | (lambda x: x * 2))({"x": ONES})
+
+
+def test_a_pipeline_can_be_pickled_for_another_process():
+    memory = Memory()
+    head = memory | GraphRunner(double, "a", feeds="b") | recall(memory, "b") | enrich(c=1) | rename(c="d") | dict
+    pipeline = head | GraphRunner(subtract, "y")
+    pipeline({"b": ONES})
+    twin = pickle.loads(pickle.dumps(pipeline))
+    pipeline.close()
+    assert str(twin) == str(pipeline) and twin({"b": ONES * 3})["y"].tolist() == [3, 3, 3]
+    with pytest.raises(MismatchError, match="must have 1 axis"):
+        twin({"b": ONES[None]})
+
+
 def test_results_that_do_not_match_the_fetches():
     def keyed() -> Keyed: ...
 
@@ -225,6 +304,62 @@ def test_modules_layers_and_compiled_functions_are_stages(tf, keras, torch, jax)
     for compiled in (tf.function(double, autograph=False), jax.jit(double)):
         stage = GraphRunner(compiled, "y")
         assert stage.signature.inputs == {"x": spec_of(Vector[N])} and float(stage({"x": ONES})["y"][0]) == 2
+
+
+def test_jax_does_not_hide_a_wrong_dtype_and_sees_into_results(jax):
+    def in_jax(x: tftypes.jax.Array[Float32, Shape[N]]):
+        return x + 1
+
+    stage = GraphRunner(in_jax, "y")
+    for use in (lambda: stage({"x": np.ones(3)}), lambda: enrich(x=np.ones(3)) | stage):
+        with pytest.raises(MismatchError, match="is float64, but its dtype must be float32"):
+            use()
+    result = jax.jit(stage | stage)({"x": ONES})
+    assert jax.tree.map(lambda y: y.tolist(), result)["y:0"] == [3, 3, 3]
+
+
+def test_a_torch_module_without_annotations_gets_torch_tensors(torch):
+    def in_numpy(x: tftypes.numpy.Array):
+        return x
+
+    class Repeat(torch.nn.Module):
+        def forward(self, x, times):
+            assert type(times) is int
+            return x.repeat(times)
+
+    assert GraphRunner(Repeat(), "y")({"x": ONES, "times": 2})["y"].shape == (6,)
+    pipeline = GraphRunner(torch.nn.Sequential(torch.nn.Linear(3, 2))) | GraphRunner(in_numpy, "y")
+    with pytest.raises(ConversionError, match="no_grad"):
+        pipeline({"x": ONES})
+    with torch.no_grad():
+        assert pipeline({"x": ONES})["y"].shape == (2,)
+
+
+def test_a_keras_model_has_a_feed_for_each_input(tf, keras):
+    left, right = keras.Input((3,), name="left"), keras.Input((3,), name="the-right")
+    feeds = {"the-right": ONES[None], "left": ONES[None] * 5}
+    for inputs in ([left, right], {"left": left, "the-right": right}):
+        model = keras.Model(inputs, {"y": left - right})
+        assert GraphRunner(model, "y")(feeds)["y"][0, 0] == 4
+        assert GraphRunner(model, "y", feeds=list(feeds))(feeds)["y"][0, 0] == 4
+        assert GraphRunner(model, "y", feeds=["p", "q"])({"q": ONES[None], "p": ONES[None] * 5})["y"][0, 0] == 4
+    assert Pipeline(model)(feeds)["y"][0, 0] == 4
+
+
+def test_the_input_signature_of_a_tf_function_is_a_contract(tf, tmp_path):
+    module = tf.Module()
+    module.serve = tf.function(lambda x, by: {"y": x * by}, [tf.TensorSpec([2]), tf.TensorSpec([])], autograph=False)
+    tf.saved_model.save(module, str(tmp_path), module.serve)
+    restored = tf.saved_model.load(str(tmp_path))
+    for function in (module.serve, module.serve.get_concrete_function(), restored.signatures["serving_default"]):
+        stage = GraphRunner(function, "y")
+        assert stage({"x": [1, 2], "by": 3})["y"].numpy().tolist() == [3, 6]
+        with pytest.raises(MismatchError, match="must be 2"):
+            enrich(x=ONES) | stage
+    assert stage.signature == GraphRunner(function).signature
+    listing = tf.function(lambda *xs: [xs[0] - xs[1]], autograph=False).get_concrete_function(*[tf.TensorSpec([])] * 2)
+    assert GraphRunner(listing, "y", feeds=["a", "b"])({"b": 1, "a": 3})["y"].numpy() == 2
+    assert GraphRunner(restored.serve, "y")({"x": [1, 2], "by": 3})["y"].numpy().tolist() == [3, 6]
 
 
 def test_a_pipeline_runs_inside_a_tf_function(tf):

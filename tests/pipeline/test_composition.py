@@ -1,6 +1,7 @@
 """What `|` refuses, what it lets through, and the signature that results."""
 
-from typing import Literal, TypeVar
+from dataclasses import dataclass
+from typing import Generic, Literal, TypedDict, TypeVar
 
 import numpy as np
 import pytest
@@ -134,6 +135,69 @@ def test_what_can_fit_composes(given_type, wanted_type):
 def test_what_cannot_fit_is_refused_with_both_stages_named(given_type, wanted_type, cause):
     text = message(lambda: join(given_type, wanted_type))
     assert "'first'" in text and "'second'" in text and cause in text
+
+
+@dataclass
+class Batch(Generic[N]):
+    values: F[N]
+
+
+@dataclass
+class Loose:
+    values: F[K]
+
+
+@dataclass
+class Chain:
+    values: F[K]
+    rest: "Chain"
+
+
+class Keyed(TypedDict):
+    values: F[3]
+
+
+@pytest.mark.parametrize(
+    ("given_type", "wanted_type"),
+    [
+        (tuple[F[2], F[N]], tuple[F[K], F[3]]),
+        (tuple[F[2], F[3]], F[2, 3] | tuple[F[2], F[3]]),
+        (tuple[F[3], F[3]], F[2, 3]),
+        (tuple[F[2], F[3]], tuple[TensorLike[Float64], F[3]]),
+        (tuple[Batch[Literal[2]], Batch[Literal[3]]], tuple[Batch[N], Batch[K]]),
+        (tuple[Loose, Loose, F[2]], tuple[Loose, Loose, F[K]]),
+        (Chain, Chain),
+        (Keyed, dict[str, F[N]]),
+        (TensorLike[Float32], tuple[F[2], F[2]]),
+    ],
+)
+def test_containers_that_can_fit_compose(given_type, wanted_type):
+    assert len(join(given_type, wanted_type).stages) == 2
+
+
+@pytest.mark.parametrize(
+    ("given_type", "wanted_type", "cause"),
+    [
+        (tuple[F[2], F[3]], tuple[F[N], F[N]], "y[1] from stage 'first' is float32[3]"),
+        (tuple[F[2]], tuple[Tensor[Int32]], "must be int32"),
+        (tuple[F[2], F[3]], tuple[F[2]], "but it must be tuple["),
+        (Batch[Literal[2]], Batch[Literal[3]], "y.values from stage 'first' is float32[2]"),
+        (Batch[N], Loose, "but it must be Loose"),
+        (F[2], Batch[N], "but it must be Batch"),
+        (F[2], tuple[F[2], F[2]], "but it must be tuple["),
+        (F[2], list[F[2]], "but it must be list["),
+        (F[3], Keyed, "but it must be Keyed"),
+        (Keyed, F[3], "is Keyed"),
+    ],
+)
+def test_containers_that_cannot_fit_are_refused(given_type, wanted_type, cause):
+    text = message(lambda: join(given_type, wanted_type))
+    assert cause in text and "stage 'first'" in text and "stage 'second'" in text
+
+
+def test_sizes_flow_through_a_container():
+    pack, unpack = stage("pack", {"x": F[N]}, {"y": Batch[N]}), stage("unpack", {"y": Batch[K]}, {"z": F[K]})
+    assert (pack | unpack | stage("last", {"z": F[3]}, {})).signature.inputs == {"x": TensorSpec([3])}
 
 
 def test_the_wording_of_a_wrong_size():

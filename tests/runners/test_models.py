@@ -1,6 +1,7 @@
 """Stages made of frozen graphs, SavedModels and .tflite files, and fusing them."""
 
 import gc
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,7 +13,7 @@ from tftypes import Error, Float32, Floating, FormatError, MismatchError, Shape,
 from tftypes.axes import B
 from tftypes.numpy import Array
 from tftypes.pipeline import GraphRunner, Memory, enrich, recall, rename
-from tftypes.runners import from_graph_def, from_saved_model, from_tflite, fuse
+from tftypes.runners import SourceError, from_graph_def, from_saved_model, from_tflite, fuse
 
 FROZEN = ROOT / "tests/data/graphs/frozen/frozen.pb"
 MODELS = ROOT / "tests/data/saved_models"
@@ -61,7 +62,10 @@ def test_a_frozen_graph_finds_its_own_inputs_and_outputs(tf, source):
 
 
 def test_any_inner_tensor_can_be_fed_or_fetched(tf):
-    front, back = from_graph_def(FROZEN, fetches=["add:0", "strings"]), from_graph_def(FROZEN, "add", "mul")
+    front, back = (
+        from_graph_def(FROZEN, fetches=["add:0", "strings"]),
+        from_graph_def(FROZEN, feeds="add", fetches="mul"),
+    )
     close(front({"x": X})["add"], DENSE)
     close((front | back)({"x": X})["mul"], 2 * DENSE)
     close(back({"add": [[-1, 1]]})["mul"], [[0, 2]])
@@ -81,13 +85,13 @@ def test_any_inner_tensor_can_be_fed_or_fetched(tf):
 )
 def test_wrong_names_in_a_graph(tf, feeds, fetches, cause):
     with pytest.raises(MismatchError, match=cause):
-        from_graph_def(FROZEN, feeds, fetches)
+        from_graph_def(FROZEN, feeds=feeds, fetches=fetches)
 
 
 def test_a_graph_from_an_archive_on_a_server(tf, server, tmp_path):
     archive = shutil.make_archive(tmp_path / "frozen", "gztar", FROZEN.parent)
     server.routes["/frozen.tgz"] = (tmp_path / archive).read_bytes()
-    with from_graph_def(f"{server.url}/frozen.tgz#frozen.pb", "x", "Identity") as stage:
+    with from_graph_def(f"{server.url}/frozen.tgz#frozen.pb", feeds="x", fetches="Identity") as stage:
         assert stage.name == "frozen.pb"
         close(stage({"x": X})["Identity"], 2 * DENSE)
 
@@ -100,12 +104,47 @@ def test_what_is_no_model_is_refused_and_not_kept(tf, server, tmp_path, load):
     assert list((tmp_path / "cache").iterdir()) == []
 
 
+def test_a_file_for_another_loader_is_named_for_what_it_is(tf, keras, tf2, tflite, tmp_path):
+    keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)]).save(tmp_path / "net.keras")
+    for load, source, cause in [
+        (from_saved_model, FROZEN, "from_graph_def"),
+        (from_tflite, FROZEN, "from_graph_def"),
+        (from_graph_def, tf2, "from_saved_model"),
+        (from_tflite, tf2, "from_saved_model"),
+        (from_saved_model, (tf2 / "saved_model.pb").read_bytes(), "whole folder"),
+        (from_saved_model, tflite / "bare.tflite", "TensorFlow Lite"),
+        (from_saved_model, tmp_path / "net.keras", "load it with Keras"),
+        (from_tflite, b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
+    ]:
+        with pytest.raises(Error, match=cause):
+            load(source)
+    with pytest.raises(SourceError, match="holds no saved_model"):
+        from_saved_model(tmp_path)
+
+
+@pytest.mark.parametrize("load", [from_graph_def, from_saved_model, from_tflite])
+def test_names_by_position_are_refused_since_they_could_be_feeds_or_fetches(load):
+    with pytest.raises(TypeError, match="positional"):
+        load(FROZEN, ["add"])
+
+
+def test_a_wrong_option_does_not_cost_the_download(tflite, server):
+    server.routes["/model"] = (tflite / "bare.tflite").read_bytes()
+    stage = from_tflite(f"{server.url}/model")
+    with pytest.raises(Error, match="num_threads must be"):
+        from_tflite(f"{server.url}/model", num_threads=0)
+    from_tflite(f"{server.url}/model", num_threads=1)
+    assert server.requests == ["/model"]
+    with pytest.raises(Error, match="load it in each process"):
+        pickle.dumps(stage)
+
+
 def test_a_tf1_model_by_signature_and_by_tensor_names(tf):
     close(from_saved_model(TF1, tags="serve")({"x": X})["y"], DENSE)
-    stage = from_saved_model(TF1, ["x:0"], ["matmul", "y"], tags=["serve", "gpu"])
+    stage = from_saved_model(TF1, feeds=["x:0"], fetches=["matmul", "y"], tags=["serve", "gpu"])
     close(stage({"x": X})["matmul"], DENSE - [0.25, 0.5])
-    close(from_saved_model(TF1, "matmul", tags="serve")({"matmul": [[1, 1]]})["y"], [[1.25, 1.5]])
-    with pytest.raises(Error, match="gpu"):
+    close(from_saved_model(TF1, feeds="matmul", tags="serve")({"matmul": [[1, 1]]})["y"], [[1.25, 1.5]])
+    with pytest.raises(MismatchError, match="gpu"):
         from_saved_model(TF1)
 
 
@@ -116,7 +155,9 @@ def test_a_tf2_model_by_signature_and_by_tensor_names(tf2):
     close(two(dict(zip(two.feeds, ([5], 2), strict=True)))["the/difference"], [3])
     assert from_saved_model(tf2, fetches="sum").feeds == two.feeds
     close(
-        from_saved_model(tf2, "serving_default_x", "StatefulPartitionedCall:0")({"x": [1]})["StatefulPartitionedCall"],
+        from_saved_model(tf2, feeds="serving_default_x", fetches="StatefulPartitionedCall:0")({"x": [1]})[
+            "StatefulPartitionedCall"
+        ],
         3,
     )
     with pytest.raises(MismatchError, match="did you mean 'two'"):
@@ -145,10 +186,10 @@ def test_tflite_with_and_without_signatures(tf, tflite):
         close(stage({"x": tf.ones(size)})["y"], [3] * size)
     two = from_tflite((tflite / "signed.tflite").read_bytes(), fetches="sum", signature="two")
     assert sorted(spec.shape.rank for spec in two.signature.inputs.values()) == [0, 1]
-    bare = from_tflite(tflite / "bare.tflite", "x:0")
+    bare = from_tflite(tflite / "bare.tflite", feeds="x:0")
     for rows in (2, 1, 1):
         close(bare({"x": X[:rows]})["Identity"], 2 * DENSE[:rows])
-    with pytest.raises(Error, match="no signature 'two'"):
+    with pytest.raises(MismatchError, match="no signature 'two'"):
         from_tflite(tflite / "bare.tflite", signature="two")
     with pytest.raises(FormatError, match="cannot load"):
         from_tflite((tflite / "bare.tflite").read_bytes()[:200])
@@ -218,7 +259,7 @@ def test_a_fused_chain_gives_the_same_and_saves_as_one_model(tf, tf2, tmp_path):
     pipeline = (
         from_saved_model(TF1, tags="serve")
         | memory
-        | from_graph_def(FROZEN, "add", "mul")
+        | from_graph_def(FROZEN, feeds="add", fetches="mul")
         | recall(memory, "y")
         | enrich(shift=np.float32(1))
         | GraphRunner(combine)
@@ -283,7 +324,7 @@ def test_fusing_keeps_odd_names_and_leaves_defaults_alone(tf, tmp_path):
     fused = fuse(GraphRunner(scale), dict, inputs={"Scope/X:0": TensorSpec([None], "float64")})
     close(fused({"Scope/X": [1]})["output"], [2])
     fused.save(tmp_path / "odd")
-    close(from_saved_model(tmp_path / "odd", "Scope/X")({"Scope/X": [1]})["output"], [2])
+    close(from_saved_model(tmp_path / "odd", feeds="Scope/X")({"Scope/X": [1]})["output"], [2])
     assert fuse(GraphRunner(scale), inputs={"x": TensorSpec([4])}).signature.outputs == {
         "output": spec_of(X.ravel()[:4])
     }

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from types import NoneType
 from typing import Any
@@ -12,15 +13,18 @@ from tftypes._checking.call import Call
 from tftypes._checking.clash import root
 from tftypes._checking.observe import admits
 from tftypes._checking.plan import NO_SENTINEL, Check, Plan
-from tftypes._frameworks import framework_of, is_tensor
+from tftypes._frameworks import dtype_of, framework_of, is_tensor
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction
+from tftypes._types.errors import ConversionError, MismatchError
 from tftypes.pipeline._names import other_spelling, shown
 
 REQUIRED = inspect.Parameter.empty
 
 _MAX_NATIVE_CLASSES = 64
 _PLAIN_CLASSES = {NoneType, bool, int, float, complex, str, bytes}
+# For Python numbers whose own dtype a feed does not take, where it names a family.
+_USUAL_DTYPES = ("int32", "uint32", "float32", "complex64")
 
 
 def tensor_options(form: forms.Form | None) -> list[forms.TensorForm]:
@@ -39,6 +43,7 @@ class Feed:
     form: forms.Form | None = None
     framework: str = ""  # Whose tensors the stage needs, if it needs one framework's.
     default: Any = REQUIRED
+    leaves_others: bool = False  # Whether what is not a tensor is passed on as it is.
     native: set[type] = field(default_factory=set)  # Classes that have been seen to need no conversion.
 
     def __post_init__(self) -> None:
@@ -58,18 +63,43 @@ class Feed:
         """The value as a tensor that the stage can take. A tensor keeps its dtype; Python numbers get the feed's."""
         if value is self.default or value is None:
             return value
-        dtype = None
-        if is_tensor(value):
-            if self.framework in ("", framework_of(type(value)).name):
-                if len(self.native) < _MAX_NATIVE_CLASSES:
-                    self.native.add(type(value))
-                return value
-        elif self.form is not None and admits(self.form, value):
-            return value
-        elif len(self._options) == 1:
-            dtype = self._options[0].dtype.only_name
+        if not is_tensor(value):
+            is_kept = self.leaves_others or (self.form is not None and admits(self.form, value))
+            return value if is_kept else self._from_python(value)
+        if self.framework not in ("", framework_of(type(value)).name):
+            return self._from_other_framework(value)
+        if len(self.native) < _MAX_NATIVE_CLASSES:
+            self.native.add(type(value))
+        return value
+
+    def _convert(self, value: Any, dtype: str | None = None) -> Any:
         module = importlib.import_module(f"tftypes.{self.framework}" if self.framework else "tftypes")
         return module.convert_to_tensor(value, dtype)
+
+    def _takes(self, dtype: str) -> bool:
+        return not self._options or any(one.dtype.accepts(dtype) for one in self._options)
+
+    def _from_python(self, value: Any) -> Any:
+        only = self._options[0].dtype.only_name if len(self._options) == 1 else None
+        tensor = self._convert(value, only)
+        if self._takes(dtype_of(tensor).name):
+            return tensor
+        named = sorted({name for one in self._options for name in one.dtype.names})
+        for dtype in filter(self._takes, (*_USUAL_DTYPES, *named)):
+            with suppress(ConversionError):
+                return self._convert(value, dtype)
+        return tensor
+
+    def _from_other_framework(self, value: Any) -> Any:
+        if framework_of(type(value)).name == "torch" and framework_of(type(value)).tracks_gradient(value):
+            advice = "call the pipeline under torch.no_grad(), or detach the tensor"
+            raise ConversionError(f"its gradient would be lost outside torch: {advice}")
+        tensor = self._convert(value)
+        # jax narrows 64 bits to 32, which would hide a wrong dtype from the check.
+        if self._options and (dtype := dtype_of(value).name) != dtype_of(tensor).name and not self._takes(dtype):
+            wanted = " or ".join(dict.fromkeys(str(one.dtype) for one in self._options))
+            raise MismatchError(f"it is {dtype}, but its dtype must be {wanted}")
+        return tensor
 
 
 @dataclass

@@ -14,6 +14,7 @@ from tftypes._specs import forms
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule, either_dtype
 from tftypes._specs.terms import ANY_SHAPE, EitherShape, Terms
 from tftypes._types.errors import ConversionError, MismatchError
+from tftypes.pipeline._containers import cannot_be, parts_of
 from tftypes.pipeline._contract import REQUIRED, Contract, Feed, tensor_options
 from tftypes.pipeline._names import canonical, find, listed, merged, shown, suggestion
 from tftypes.pipeline._unify import ConflictError, TensorType, Unifier, sizes_of
@@ -47,6 +48,8 @@ class Entry(NamedTuple):
     type: TensorType
     form: forms.Form | None = None  # Its annotation, where that is not a tensor's.
     value: Any = NO_VALUE  # Known already, for a constant.
+    is_tensor: bool = False  # Whether it is sure to be no container.
+    parts: Mapping[str, "Entry"] = {}  # Of a tuple or a record, under `[0]`, `['key']` or `.name`.
 
 
 @dataclass(frozen=True)
@@ -99,19 +102,46 @@ class Flow:
         with self._feeding(stage):
             for feed in contract.feeds:
                 written = type_of(feed.form)
-                wanted = self.unifier.adopt(written or ANY_TENSOR, scope)
+                wanted = self._annotated(shown(feed.name), "the caller", feed.form, scope)
                 entry = self._entry_for(stage, feed, feed is sole_feed, wanted)
                 if entry is not None:
                     entry = self._match(stage, entry, feed, matcher)
-                    given = entry.type._replace(dtype=wanted.dtype) if feed.is_tensor_like else entry.type
-                    self.unifier.equate(given, wanted, (stage, entry, f"{shown(feed.name)}: {written}"))
+                    given = entry.type._replace(dtype=wanted.type.dtype) if feed.is_tensor_like else entry.type
+                    self.unifier.equate(given, wanted.type, (stage, entry, f"{shown(feed.name)}: {written}"))
+                    self._equate_parts(stage, entry, wanted, shown(feed.name), feed.form)
             known = {}
             for name, form in contract.fetches.items():
-                written = type_of(form)
-                own = self.unifier.adopt(written or ANY_TENSOR, scope)
-                known[name] = Entry(f"{shown(name)} from {stage}", own, None if written else form)
-                self.unifier.require_sizes(own, (stage, known[name], ""))
+                known[name] = self._annotated(shown(name), stage, form, scope)
+                self.unifier.require_sizes(known[name].type, (stage, known[name], ""))
         self.entries = Entries(known, stage, "none")
+
+    def _annotated(
+        self, name: str, giver: str, form: forms.Form | None, scope: dict[str, str], enclosing: tuple[Any, ...] = ()
+    ) -> Entry:
+        """The entry that an annotation describes, with the tensors inside it."""
+        written, options = type_of(form), tensor_options(form)
+        local = getattr(form, "local_keys", ())
+        outer = {key: scope.pop(key) for key in local if key in scope}
+        inner = {} if form in enclosing else parts_of(form)
+        parts = {key: self._annotated(name + key, giver, one, scope, (*enclosing, form)) for key, one in inner.items()}
+        for key in local:
+            scope.pop(key, None)
+        scope |= outer
+        own = self.unifier.adopt(written or ANY_TENSOR, scope)
+        is_one = bool(options) and not any(one.converts for one in options)
+        return Entry(f"{name} from {giver}", own, None if written else form, is_tensor=is_one, parts=parts)
+
+    def _equate_parts(self, stage: str, given: Entry, wanted: Entry, name: str, form: forms.Form | None) -> None:
+        """Hold a tuple or a record against what takes it, part by part."""
+        if form is not None and cannot_be(given.form, given.is_tensor, form):
+            found = given.form.text if given.form else self.unifier.resolved(given.type)
+            raise MismatchError(f"cannot feed {stage}: {given.label} is {found}, but it must be {form.text}")
+        for key, inner in parts_of(form).items():
+            if key in given.parts and key in wanted.parts:
+                part, place = given.parts[key], wanted.parts[key]
+                if part.is_tensor and place.is_tensor:
+                    self.unifier.equate(part.type, place.type, (stage, part, f"{name}{key}: {type_of(inner)}"))
+                self._equate_parts(stage, part, place, name + key, inner)
 
     def declare(self, inputs: Mapping[str, forms.Form | None], giver: str) -> None:
         """Begin with just these entries from the caller."""
@@ -154,7 +184,7 @@ class Flow:
             self.inputs[key] = first_use or self.unknown(name, "the caller")
         return self.inputs[key]
 
-    def _entry_for(self, stage: str, feed: Feed, is_sole: bool, wanted: TensorType) -> Entry | None:
+    def _entry_for(self, stage: str, feed: Feed, is_sole: bool, wanted: Entry) -> Entry | None:
         entries = self.entries
         # After a leading `rename`, the one entry that the caller is known to give is taken for the only one.
         is_complete = entries.others == "none" or (
@@ -163,9 +193,8 @@ class Flow:
         name = bound_name(feed, entries.known, is_sole and is_complete and entries.others != "unknown")
         if name is not None:
             return entries.known[name]
-        as_input = Entry(f"{shown(feed.name)} from the caller", wanted, None if type_of(feed.form) else feed.form)
-        entry = self.look_up(feed.name, entries, as_input)
-        if entry is as_input and feed.default is not REQUIRED:
+        entry = self.look_up(feed.name, entries, wanted)
+        if entry is wanted and feed.default is not REQUIRED:
             self.optional_inputs |= {feed.name}
         may_bind_later = is_sole and entries.others != "none" and len(entries.known) == 1
         if entry is None and feed.default is REQUIRED and not may_bind_later:
@@ -178,7 +207,7 @@ class Flow:
         if value is not NO_VALUE and feed.converts:
             try:
                 value = feed.converted(value)
-            except ConversionError as error:
+            except (ConversionError, MismatchError) as error:
                 raise MismatchError(f"cannot feed {stage}: {entry.label}: {error}") from None
             entry = entry._replace(type=self.unifier.adopt(type_of_value(value) or ANY_TENSOR, {}))
         if value is NO_VALUE:

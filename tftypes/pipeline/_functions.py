@@ -1,20 +1,21 @@
 """Reading a stage's contract from a Python function, and taking its result apart."""
 
-import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType, NoneType
-from typing import Any, Union
+from typing import Any, NamedTuple, Union
 
 from tftypes._frameworks.base import loaded
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction
-from tftypes._specs.records import is_record
-from tftypes._specs.sources import function_scopes, signature_without_evaluating
+from tftypes._specs.records import is_record, is_typed_dict
+from tftypes._specs.sources import annotations_of, function_scopes, signature_without_evaluating
+from tftypes._specs.structure import field_names
 from tftypes._specs.trees import Context, expanded
 from tftypes._types.errors import AnnotationError, Error, MismatchError
 from tftypes.pipeline._contract import REQUIRED, Contract, Feed, framework_for, tensor_options
+from tftypes.pipeline._interfaces import input_signature_forms, interface_of
 from tftypes.pipeline._names import canonical, find, listed, suggestion
 
 DEFAULT_FETCH = "output"
@@ -23,6 +24,15 @@ _Parameter = inspect.Parameter
 _POSITIONAL = (_Parameter.POSITIONAL_ONLY, _Parameter.POSITIONAL_OR_KEYWORD)
 _STARRED = (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD)
 _ANY_POSITIONALS = _Parameter("values", _Parameter.VAR_POSITIONAL)
+
+
+class _Input(NamedTuple):
+    """A model's input in the place of a parameter. Its name need not be Python's."""
+
+    name: str
+    kind: Any = _Parameter.POSITIONAL_ONLY
+    default: Any = REQUIRED
+    annotation: Any = _Parameter.empty
 
 
 def name_of(function: Any) -> str:
@@ -36,11 +46,12 @@ class StageFunction:
     """Any callable, seen as parameters and annotations."""
 
     def __init__(self, function: Callable[..., Any], name: str) -> None:
-        self._function = function
+        self._function = self._given = function
         self._name = name
         self._forms: dict[str, forms.Form | None] = {}
         self.result: forms.Form | None = None
-        self.parameters = [_ANY_POSITIONALS]
+        self.parameters: list[Any] = [_ANY_POSITIONALS]
+        self._frameworks: dict[str, str] = {}  # Where they are known without an annotation.
         self._positions: list[str] = []  # The parameters that a call's positional arguments go to.
         inner, skipped, given = _beneath(function)
         if (
@@ -61,10 +72,23 @@ class StageFunction:
             parsed = AnnotatedFunction(inner).parse_finally()
             self._forms = {parameter.name: parameter.form for parameter in parsed.parameters}
             self.result = parsed.result
+        declared = {key: form for key, form in input_signature_forms(inner).items() if not self._forms.get(key)}
+        self._forms |= declared
+        self._frameworks = dict.fromkeys(declared, "tensorflow")
+
+    def _use_interface(self) -> None:
+        """Take a model's own inputs for the parameters, if it has such."""
+        interface = interface_of(self._given)
+        if interface is not None:
+            self._forms, self.result, self._function, framework = interface
+            self.parameters = [_Input(name) for name in interface.inputs]
+            self._frameworks = {name: framework for name, form in interface.inputs.items() if tensor_options(form)}
 
     def framework_of(self, parameter: _Parameter) -> str:
         """The framework that the annotation names, with our types or with the framework's own."""
         form = self._forms.get(parameter.name)
+        if parameter.name in self._frameworks:
+            return self._frameworks[parameter.name]
         if form is not None:
             return framework_for([option.kind for option in tensor_options(form)])
         if parameter.annotation is _Parameter.empty:
@@ -77,11 +101,14 @@ class StageFunction:
         """Whether the function can be called with one argument, and that is not annotated as a tensor."""
         if not self.parameters or len(self._required()) > 1:
             return False
+        if isinstance(self._given, loaded("numpy", "ufunc")):
+            return False
         first = self.parameters[0]
         return not (tensor_options(self._forms.get(first.name)) or self.framework_of(first))
 
     def contract(self, feeds: Sequence[str] | None, fetches: Sequence[str] | None) -> tuple[Contract, Any]:
         """The contract, and a function that takes the feeds in order."""
+        self._use_interface()
         if feeds is None:
             pairs = [(one.name, one) for one in self.parameters if one.kind not in _STARRED]
             if not pairs and self.parameters:
@@ -89,15 +116,28 @@ class StageFunction:
         else:
             pairs = self._by_name(feeds) or self._by_position(feeds)
         defaults = [one.default if feeds is None else REQUIRED for _, one in pairs]
-        inputs = [
-            Feed(name, self._forms.get(one.name), self.framework_of(one), default)
-            for (name, one), default in zip(pairs, defaults, strict=True)
-        ]
-        if fetches is None and isinstance(self.result, forms.MappingForm):
-            raise AnnotationError(f"stage {self._name!r} returns a mapping whose keys are not known: list its fetches")
-        names = fetches if fetches is not None else _field_names(self.result) or [DEFAULT_FETCH]
+        inputs = [self._feed(name, one, default) for (name, one), default in zip(pairs, defaults, strict=True)]
+        names = self._default_fetches() if fetches is None else fetches
         outputs = dict(zip(names, self._fetch_forms(names), strict=True))
         return Contract(inputs, outputs, self.result), self._in_order(pairs, defaults)
+
+    def _feed(self, name: str, parameter: _Parameter, default: Any) -> Feed:
+        module = self._given.func if isinstance(self._given, functools.partial) else self._given
+        if parameter.annotation is _Parameter.empty and isinstance(module, loaded("torch.nn", "Module")):
+            return Feed(name, None, "torch", default, leaves_others=True)
+        return Feed(name, self._forms.get(parameter.name), self.framework_of(parameter), default)
+
+    def _default_fetches(self) -> list[str]:
+        result = self.result
+        names = _field_names(result)
+        if isinstance(result, forms.RecordForm) and result.by_key:
+            optional = {one.name for one in result.fields if not one.required}
+            names = [name for name in names if name not in {*optional, *getattr(result.cls, "__optional_keys__", ())}]
+        elif not isinstance(result, forms.MappingForm):
+            return names or [DEFAULT_FETCH]
+        if not names:
+            raise AnnotationError(f"stage {self._name!r} returns a mapping whose keys are not known: list its fetches")
+        return names
 
     def _required(self) -> list[_Parameter]:
         return [one for one in self.parameters if one.default is REQUIRED and one.kind not in _STARRED]
@@ -158,6 +198,8 @@ class StageFunction:
             if result.by_key or not (issubclass(result.cls, tuple) or len(fetches) == 1):
                 lack = f"{result.text} has no {missing[0]!r}{suggestion(missing[0], fields)}"
                 raise AnnotationError(f"stage {self._name!r} cannot give its fetches: {lack}")
+            if issubclass(result.cls, tuple) and (problem := _misplaced(fetches, fields)):
+                raise AnnotationError(f"stage {self._name!r}: {problem}")
             parts = [by_name.get(name) for name in fields] if issubclass(result.cls, tuple) else [result]
         elif isinstance(result, forms.TupleForm):
             parts = result.items
@@ -182,6 +224,8 @@ def unpacked(result: Any, fetches: tuple[str, ...], stage: str) -> dict[str, Any
         fields = _names_in(type(result))
         if all(canonical(name) in fields for name in fetches):
             return {name: getattr(result, canonical(name)) for name in fetches}
+        if isinstance(result, tuple) and (problem := _misplaced(fetches, fields)):
+            raise MismatchError(f"stage {stage!r}: {problem}")
     if isinstance(result, Mapping):
         for name in fetches:
             if find(name, result) is None:
@@ -193,6 +237,14 @@ def unpacked(result: Any, fetches: tuple[str, ...], stage: str) -> dict[str, Any
     if len(values) != len(fetches):
         raise MismatchError(f"stage {stage!r} gave {_counted(len(values))}, but its fetches are {listed(fetches)}")
     return dict(zip(fetches, values, strict=True))
+
+
+def _misplaced(fetches: Sequence[str], fields: Sequence[str]) -> str:
+    """What is wrong if new names for a named tuple's fields give one field's name to another's value."""
+    for fetch, field in zip(fetches, fields, strict=False):
+        if canonical(fetch) in fields and canonical(fetch) != field and len(fetches) == len(fields):
+            return f"the fetch {fetch!r} is in the place of field {field!r}"
+    return ""
 
 
 def _counted(count: int) -> str:
@@ -213,10 +265,10 @@ def _beneath(function: Any) -> tuple[Any, int, set[str]]:
 
 
 def _field_names(form: forms.Form | None) -> list[str]:
-    return _names_in(form.cls) if isinstance(form, forms.RecordForm) and is_record(form.cls) else []
+    if not isinstance(form, forms.RecordForm):
+        return []
+    return _names_in(form.cls) if is_record(form.cls) else [one.name for one in form.fields if form.by_key]
 
 
 def _names_in(record: Any) -> list[str]:
-    if dataclasses.is_dataclass(record):
-        return [one.name for one in dataclasses.fields(record)]
-    return list(record._fields if issubclass(record, tuple) else record.__annotations__)
+    return list(annotations_of(record)) if is_typed_dict(record) else field_names(record)

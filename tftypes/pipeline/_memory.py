@@ -36,6 +36,9 @@ class Memory(Stage, Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._shown())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memory, (self.name,)
+
     # A memory is one stage, whatever it holds.
     __eq__ = object.__eq__
     __hash__ = object.__hash__

@@ -1,8 +1,11 @@
 """Names of tensors. A name is `operation:index`, and the index 0 may be left out."""
 
 import re
+import sys
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 from tftypes._types.errors import Error, MismatchError
@@ -33,7 +36,7 @@ def find(name: str, names: Container[str]) -> str | None:
 
 def checked_names(names: str | Iterable[str], role: str) -> tuple[str, ...]:
     """Names as a user gave them: one, or several that differ."""
-    if isinstance(names, set | frozenset) or not isinstance(names, Iterable):
+    if isinstance(names, set | frozenset | Mapping) or not isinstance(names, Iterable):
         raise Error(f"{role} must be a name or a list of names, not {type(names).__name__}")
     seen: dict[str, str] = {}
     for name in [names] if isinstance(names, str) else names:
@@ -43,6 +46,11 @@ def checked_names(names: str | Iterable[str], role: str) -> tuple[str, ...]:
             raise Error(f"{canonical(name)!r} appears twice in {role}")
         seen[canonical(name)] = name
     return tuple(seen.values())
+
+
+def given_names(names: str | Iterable[str] | None, role: str) -> tuple[str, ...] | None:
+    """The feeds or fetches that a user listed, if any."""
+    return None if names is None else checked_names(names, f"the {role}")
 
 
 def checked_entries(entries: object, giver: str) -> dict[str, Any]:
@@ -102,3 +110,20 @@ class NamedTensors(dict[str, Any]):
 
     def get(self, name: str, default: Any = None, /) -> Any:
         return self[name] if name in self else default  # noqa: SIM401 - this is `get`
+
+
+def introduce_to_jax() -> None:
+    """If jax is in use, have it treat `NamedTensors` as it does a dict. It would take a subclass for a leaf."""
+    register = getattr(sys.modules.get("jax.tree_util"), "register_pytree_node", None)
+    if register is not None:
+        _register_once(register)
+
+
+@cache
+def _register_once(register: Any) -> None:
+    with suppress(ValueError):  # Another thread was first.
+        register(
+            NamedTensors,
+            lambda entries: ([entries[name] for name in sorted(entries)], tuple(sorted(entries))),
+            lambda names, values: NamedTensors(zip(names, values, strict=True)),
+        )

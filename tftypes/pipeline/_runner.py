@@ -1,6 +1,7 @@
 """The stage with a contract."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from tftypes._specs.signature import Signature
@@ -9,7 +10,7 @@ from tftypes._types.machinery import TENSOR_VERDICTS
 from tftypes.pipeline._contract import REQUIRED, Contract
 from tftypes.pipeline._flow import Flow, bound_name, lack
 from tftypes.pipeline._functions import StageFunction, name_of, unpacked
-from tftypes.pipeline._names import checked_names, find, shown
+from tftypes.pipeline._names import find, given_names, shown
 from tftypes.pipeline._signatures import contract_text, signature_of_contract
 from tftypes.pipeline._stage import Memories, Stage
 
@@ -20,7 +21,8 @@ class GraphRunner(Stage):
     Each call converts the feeds to the framework that their annotations name, and checks them and the result.
 
     Args:
-        function: Any callable. Its parameters are the feeds; one with a default need not be fed.
+        function: Any callable. Its parameters are the feeds; one with a default need not be fed. A `tf.function`'s
+            input signature counts as annotations, and a Keras model with several inputs has a feed for each.
         fetches: The names of its results. A tuple maps to them in order, and a dict by key. By default they are the
             fields of an annotated TypedDict, named tuple or dataclass, and otherwise `output`.
         feeds: The parameters to feed, or other names for them in order.
@@ -51,13 +53,16 @@ class GraphRunner(Stage):
     ) -> None:
         if not callable(function):
             raise Error(f"a GraphRunner needs a function first, not {type(function).__name__}")
+        if isinstance(function, Stage):
+            raise Error(f"{function._title} is a stage already: to change its names, join it with rename")
+        if on_close is not None and not callable(on_close):
+            raise Error(f"on_close must be a function, not {type(on_close).__name__}")
         name = name or name_of(function)
-        contract, in_order = StageFunction(function, name).contract(
-            None if feeds is None else checked_names(feeds, "the feeds"),
-            None if fetches is None else checked_names(fetches, "the fetches"),
-        )
+        feeds, fetches = given_names(feeds, "feeds"), given_names(fetches, "fetches")
+        contract, in_order = StageFunction(function, name).contract(feeds, fetches)
         self._set_up(name, contract, in_order, autobind, on_close)
         self._model: Any = function
+        self._options: dict[str, Any] = {"fetches": fetches, "feeds": feeds, "name": name, "autobind": autobind}
 
     def _set_up(
         self,
@@ -86,6 +91,11 @@ class GraphRunner(Stage):
         """The specs of the feeds and the fetches, by name."""
         return signature_of_contract(self._contract)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._closed:
+            raise self._closed_error()
+        return partial(GraphRunner, on_close=self._on_close, **self._options), (self._model,)
+
     def __repr__(self) -> str:
         return shown(self.name) + contract_text(self._contract)
 
@@ -105,8 +115,8 @@ class GraphRunner(Stage):
             if type(values[position]) not in feed.native:
                 try:
                     values[position] = feed.converted(values[position])
-                except ConversionError as error:
-                    raise ConversionError(f"{self._title}: feed {shown(feed.name)}: {error}") from None
+                except (ConversionError, MismatchError) as error:
+                    raise type(error)(f"{self._title}: feed {shown(feed.name)}: {error}") from None
         if checks is None:
             result = function(*values)
         else:

@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from types import FunctionType
 from typing import Any, Self, TypeAlias
 
+from tftypes._frameworks.base import loaded
 from tftypes._specs.signature import Signature
 from tftypes._types.errors import Error, MismatchError
 from tftypes.pipeline._flow import Flow
 from tftypes.pipeline._functions import StageFunction, name_of
-from tftypes.pipeline._names import NamedTensors, checked_entries, shown
+from tftypes.pipeline._names import NamedTensors, checked_entries, introduce_to_jax, shown
 from tftypes.pipeline._signatures import signature_of_flow
 
 # What one call has remembered, for each memory.
@@ -17,13 +19,15 @@ Memories: TypeAlias = Mapping["Stage", dict[str, Any]]
 StageLike: TypeAlias = "Stage | Callable[[dict[str, Any]], Mapping[str, Any]]"
 
 _NO_MEMORIES: Memories = {}
+_MAKERS_OF_STAGES = ("tftypes.pipeline", "tftypes.runners")
 _closing = threading.Lock()
 
 
 class Stage:
     """Maps named tensors to named tensors. The base of `GraphRunner`, `Memory` and `Pipeline`, for annotations.
 
-    Call it with a mapping, compose it with `|`, and close it, or use it in a `with` block.
+    Call it with a mapping, compose it with `|`, and close it, or use it in a `with` block. It is not for subclassing:
+    a stage of your own is a function, or a `GraphRunner` of one.
     """
 
     __module__ = "tftypes.pipeline"
@@ -35,6 +39,7 @@ class Stage:
     def __init__(self, name: str) -> None:
         self.name = name
         self._closed = False
+        introduce_to_jax()
 
     @property
     def signature(self) -> Signature:
@@ -108,12 +113,15 @@ class Stage:
         try:
             return self._run(entries, _NO_MEMORIES)
         except Exception as error:
-            error.add_note(f"in {self._title}")
+            if not (isinstance(error, Error) and str(error).startswith(self._title)):
+                error.add_note(f"in {self._title}")
             raise
 
     def _connect(self, flow: Flow) -> None:
         """Do to the types what `_run` does to the tensors."""
-        raise NotImplementedError
+        raise Error(
+            f"{type(self).__name__} cannot subclass Stage: make it a plain callable, or wrap it in a GraphRunner"
+        )
 
     def _run(self, entries: dict[str, Any], memories: Memories) -> dict[str, Any]:
         """The entries after this stage. Those given are never changed."""
@@ -158,6 +166,9 @@ class Pipeline(Stage):
     def closed(self) -> bool:
         """Whether the pipeline, or any stage of it, has been closed."""
         return self._closed or any(stage.closed for stage in self.stages)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pipeline, self.stages
 
     def __repr__(self) -> str:
         return f"<Pipeline {shown(self.name)}>"
@@ -216,9 +227,13 @@ class PlainFunction(Stage):
         if not callable(function):
             raise Error(f"a pipeline is made of stages and functions, not of {type(function).__name__}")
         super().__init__(name_of(function))
+        if isinstance(function, type | FunctionType) and str(function.__module__).startswith(_MAKERS_OF_STAGES):
+            raise Error(f"{self.name} makes a stage, and is not one: call it, as in {self.name}(...)")
         if not StageFunction(function, self.name).takes_one_mapping():
             raise MismatchError(f"{shown(self.name)} does not take one mapping of tensors: wrap it in a GraphRunner")
         self._function: Any = function
+        # Keras does not look into a subclass of dict.
+        self._mapping = dict if isinstance(function, loaded("keras", "Layer")) else NamedTensors
 
     def __repr__(self) -> str:
         return f"{shown(self.name)}(...) -> ..."
@@ -230,7 +245,15 @@ class PlainFunction(Stage):
         function = self._function
         if function is None:
             raise self._closed_error()
-        return checked_entries(function(NamedTensors(entries)), self._title)
+        try:
+            result = function(self._mapping(entries))
+        except (TypeError, AttributeError, ValueError) as error:
+            if NamedTensors.__name__ in str(error):
+                error.add_note(
+                    "a plain function is given the whole mapping: wrap a function of tensors in a GraphRunner"
+                )
+            raise
+        return checked_entries(result, self._title)
 
     def _release(self) -> None:
         self._function = None

@@ -21,7 +21,7 @@ from tftypes.runners._model_stage import ModelStage
 
 
 class FusedRunner(ModelStage):
-    """What `fuse` gives: a `GraphRunner` that runs one `tf.function`, and can save it."""
+    """What `fuse` gives: a `GraphRunner` that runs one `tf.function`, and can save it. Only `fuse` makes one."""
 
     __module__ = "tftypes.runners"
 
@@ -63,9 +63,9 @@ class FusedRunner(ModelStage):
         """
         root, target = self._root(), Path(path)
         if target.is_dir() and any(target.iterdir()):
-            refuse_existing(target, overwrite)
             if not any(target.glob("saved_model.pb*")):
                 raise Error(f"{target} is not a SavedModel, so it is not overwritten")
+            refuse_existing(target, overwrite)
         library = root.serve.get_concrete_function().graph.as_graph_def().library
         unsaved = [name for function in library.function for name in _reference_variables(function)]
         if unsaved:

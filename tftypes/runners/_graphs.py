@@ -10,9 +10,9 @@ from tftypes._frameworks import as_dtype, shape_of
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._types.errors import FormatError, MismatchError
 from tftypes.pipeline import GraphRunner
-from tftypes.pipeline._names import canonical, listed, suggestion
+from tftypes.pipeline._names import canonical, given_names, listed, suggestion
 from tftypes.runners._download import DEFAULT_TIMEOUT
-from tftypes.runners._model_stage import ModelStage, Names, given_names
+from tftypes.runners._model_stage import ModelStage, Names
 from tftypes.runners._sources import GRAPH_DEF, Source, located
 
 REFERENCE_VARIABLES = ("Variable", "VariableV2")
@@ -41,9 +41,9 @@ def load_failures(tf: Any) -> tuple[type[Exception], ...]:
 
 def from_graph_def(
     source: Source,
+    *,
     feeds: Names = None,
     fetches: Names = None,
-    *,
     name: str | None = None,
     autobind: bool = True,
     sha256: str | None = None,

@@ -8,9 +8,10 @@ from typing import Any
 from tftypes._extras import require
 from tftypes._frameworks import as_dtype
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._types.errors import Error, FormatError
+from tftypes._types.errors import FormatError
+from tftypes.runners._model_stage import chosen_signature
+from tftypes.runners._sources import what_it_is
 
-_DEFAULT_SIGNATURE = "serving_default"
 _IDENTIFIER = b"TFL3"
 
 
@@ -21,13 +22,13 @@ class LiteModel:
         """`label` stands for the model in messages, and `options` go to LiteRT's `Interpreter`."""
         require("lite", "running a .tflite model")
         if content[4:8] != _IDENTIFIER:
-            raise FormatError(f"{label} is not a .tflite model")
+            raise FormatError(f"{label} is not a .tflite model{what_it_is(content)}")
         litert = importlib.import_module("ai_edge_litert.interpreter")
         try:
             self.interpreter = litert.Interpreter(model_content=content, **options)
         except (ValueError, RuntimeError) as error:
             raise FormatError(f"LiteRT cannot load {label}: {error}") from None
-        self.signature_key = _chosen(list(self.interpreter.get_signature_list()), signature, label)
+        self.signature_key = chosen_signature(list(self.interpreter.get_signature_list()), signature, label)
         self._content = content
         # An interpreter that threads share gives wrong values, and no error.
         self._lock = threading.Lock()
@@ -81,12 +82,3 @@ class LiteModel:
             (one.SubgraphIndex() for one in signatures if one.SignatureKey().decode() == self.signature_key), 0
         )
         return bool(model.Subgraphs(graph).Tensors(index).HasRank())
-
-
-def _chosen(keys: list[str], wanted: str | None, label: str) -> str | None:
-    if wanted is None and len(keys) <= 1:
-        return keys[0] if keys else None
-    key = _DEFAULT_SIGNATURE if wanted is None else wanted
-    if key not in keys:
-        raise Error(f"{label} has no signature {key!r}; it has {', '.join(map(repr, keys)) or 'none'}")
-    return key

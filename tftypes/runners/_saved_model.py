@@ -10,13 +10,11 @@ from tftypes._specs.spec_of import spec_of
 from tftypes._types.errors import FormatError, MismatchError
 from tftypes.objectgraph._parameters import keyword_for
 from tftypes.pipeline import GraphRunner
-from tftypes.pipeline._names import listed, suggestion
-from tftypes.runners._download import DEFAULT_TIMEOUT
+from tftypes.pipeline._names import given_names
+from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError
 from tftypes.runners._graphs import Part, import_tensorflow, load_failures, pruned
-from tftypes.runners._model_stage import ModelStage, Names, given_names, key_for, keys_for
+from tftypes.runners._model_stage import DEFAULT_SIGNATURE, ModelStage, Names, chosen_signature, key_for, keys_for
 from tftypes.runners._sources import SAVED_MODEL, Source, located
-
-_DEFAULT_SIGNATURE = "serving_default"
 
 
 class _TensorNames(NamedTuple):
@@ -37,9 +35,9 @@ class _TensorNames(NamedTuple):
 
 def from_saved_model(
     source: Source,
+    *,
     feeds: Names = None,
     fetches: Names = None,
-    *,
     signature: str | None = None,
     tags: str | Iterable[str] | None = None,
     name: str | None = None,
@@ -67,19 +65,23 @@ def from_saved_model(
     Raises:
         SourceError: The model cannot be found or downloaded.
         FormatError: It is damaged, or is not a SavedModel.
-        MismatchError: It lacks the signature or one of the names.
+        MismatchError: It lacks the tags, the signature or one of the names.
     """
     require("tensorflow", "from_saved_model")
     require("files", "from_saved_model")
     from tftypes import savedmodel
+    from tftypes.savedmodel._model import TagsError
 
     feeds, fetches = given_names(feeds, "feeds"), given_names(fetches, "fetches")
     with located(source, SAVED_MODEL, sha256, cache_dir, timeout) as folder:
         assert isinstance(folder.content, Path)
         try:
             described = savedmodel.read(folder.content, tags)
-        except FormatError as error:
-            raise FormatError(str(error).replace(str(folder.content), folder.label)) from None
+        except (FormatError, FileNotFoundError, TagsError) as error:
+            is_missing, is_tags = isinstance(error, FileNotFoundError), isinstance(error, TagsError)
+            kind = SourceError if is_missing else MismatchError if is_tags else FormatError
+            # A short path may also be a part of the message's words.
+            raise kind(str(error).replace(str(folder.content), folder.label, 1)) from None
         signatures = {key: _tensor_names(described._definitions[key]) for key in described.signatures}
         is_tf1 = described.object_graph is None
         key = _choose(signatures, signature, feeds, fetches, folder.label, needed=not (is_tf1 and fetches))
@@ -119,19 +121,13 @@ def _choose(
     needed: bool,
 ) -> str:
     """The signature's key. It is empty if none is evident and none is needed."""
-    if wanted is not None:
-        if wanted not in signatures:
-            near = suggestion(wanted, signatures)
-            raise MismatchError(f"{label} has no signature {wanted!r}; it has {listed(signatures)}{near}")
-        return wanted
-    fitting = [key for key, names in signatures.items() if names.has(feeds, fetches)] or list(signatures)
-    if _DEFAULT_SIGNATURE in fitting or len(fitting) == 1:
-        return _DEFAULT_SIGNATURE if _DEFAULT_SIGNATURE in fitting else fitting[0]
-    if not needed:
+    fitting = [key for key, names in signatures.items() if wanted is None and names.has(feeds, fetches)] or signatures
+    if not needed and wanted is None and DEFAULT_SIGNATURE not in fitting and len(fitting) != 1:
         return ""
-    if not signatures:
+    key = chosen_signature(fitting, wanted, label)
+    if key is None:
         raise MismatchError(f"{label} has no signature: save it with one, or for a TF1 model list the fetches")
-    raise MismatchError(f"{label} has the signatures {listed(signatures)}: choose one with signature=")
+    return key
 
 
 def _signature_part(

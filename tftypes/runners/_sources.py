@@ -20,6 +20,12 @@ from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError, downloaded, 
 
 Source: TypeAlias = StrPath | bytes | bytearray | memoryview
 
+_HEAD_BYTES = 1024
+_PROTOBUFS = {
+    rb"\x08\x01\x12": "a saved_model.pb alone: from_saved_model needs its whole folder, or an archive of that",
+    rb"(?s)\x0a.{1,5}\x0a.{2,200}\x12": "probably a frozen graph, which from_graph_def runs",
+}
+
 
 class Kind(NamedTuple):
     """What is looked for in an archive when no member is named: the first file with the first ending that any has."""
@@ -84,9 +90,20 @@ def located(
         if is_packed(file):
             yield _unpacked(file, model, member, kind)
         elif member or kind.is_folder:
-            raise FormatError(f"{model.label} is not a folder, a tar archive or a zip archive")
+            file.seek(0)
+            what = what_it_is(file.read(_HEAD_BYTES))
+            raise FormatError(f"{model.label} is not a folder, a tar archive or a zip archive{what}")
         else:
             yield model._replace(content=file)
+
+
+def what_it_is(content: bytes) -> str:
+    """The end of a message about a file of the wrong format, if the format is a known one."""
+    from tftypes.savedmodel._formats import _FOREIGN
+
+    head = content[:_HEAD_BYTES]
+    known = (what for pattern, what in {**_FOREIGN, **_PROTOBUFS}.items() if re.match(pattern, head))
+    return next((f"; it is {what}" for what in known), "")
 
 
 def _named(content: Path | IO[bytes], place: str, scratch: ExitStack) -> Located:
@@ -147,7 +164,8 @@ def _local(place: str, member: str, kind: Kind, scratch: ExitStack) -> tuple[Loc
     if kind.is_folder and f"/{path.name}" in kind.endings:
         path = path.parent
     if path.is_dir() and not kind.is_folder:
-        raise SourceError(f"{shown(place)} is a folder, not a {kind.endings[0]} file")
+        advice = "; it is a SavedModel, which from_saved_model runs" if any(path.glob("saved_model.pb*")) else ""
+        raise SourceError(f"{shown(place)} is a folder, not a {kind.endings[0]} file{advice}")
     return Located(path, shown(place), os.path.basename(os.path.abspath(path)), scratch), member
 
 
@@ -201,6 +219,8 @@ def _choose(names: list[str], member: str, kind: Kind, label: str) -> str:
             raise SourceError(f"#{shown(member)} is ambiguous in {label}: it could be {listed(matches)}")
         if matches:
             return matches[0]
+    if "model.weights.h5" in names:
+        raise FormatError(f"{label} is a .keras archive: load it with Keras, and export it or wrap it in a GraphRunner")
     wanted = repr(member) if member else f"{kind.endings[0].lstrip('/')} file"
     near = suggestion(member, [*names, *[name.rpartition("/")[2] for name in names]]) if member else ""
     raise SourceError(f"{label} holds no {wanted}; it holds {listed(names)}{near}")

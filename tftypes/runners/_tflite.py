@@ -4,18 +4,20 @@ from typing import Any
 
 from tftypes._extras import require
 from tftypes._files import StrPath
+from tftypes._types.errors import Error
 from tftypes.pipeline import GraphRunner
+from tftypes.pipeline._names import given_names
 from tftypes.runners._download import DEFAULT_TIMEOUT
 from tftypes.runners._litert import LiteModel
-from tftypes.runners._model_stage import ModelStage, Names, given_names, keys_for
+from tftypes.runners._model_stage import ModelStage, Names, keys_for
 from tftypes.runners._sources import TFLITE, Source, located
 
 
 def from_tflite(
     source: Source,
+    *,
     feeds: Names = None,
     fetches: Names = None,
-    *,
     signature: str | None = None,
     name: str | None = None,
     autobind: bool = True,
@@ -43,10 +45,12 @@ def from_tflite(
     Raises:
         SourceError: The model cannot be found or downloaded.
         FormatError: It is damaged, or is not a `.tflite` model.
-        MismatchError: It lacks one of the names.
+        MismatchError: It lacks the signature or one of the names.
     """
     require("lite", "from_tflite")
     feeds, fetches = given_names(feeds, "feeds"), given_names(fetches, "fetches")
+    if num_threads is not None and not (isinstance(num_threads, int) and num_threads >= 1):
+        raise Error(f"num_threads must be a positive integer, not {num_threads!r}")
     with located(source, TFLITE, sha256, cache_dir, timeout) as file:
         model = LiteModel(file.read(), signature, label=file.label, num_threads=num_threads)
     inputs = keys_for(feeds, {key: spec.name or key for key, spec in model.inputs.items()}, "input", file.label)
