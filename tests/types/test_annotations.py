@@ -32,7 +32,7 @@ WRITTEN = [
     "Tensor[Int32, Shape2D[B, K] | Shape1D[B]]",
     "Tensor[Bool, BroadcastsTo[Shape[*Lead, N]]] | None",
     "tftypes.torch.Tensor[Float32, Shape[B]]",
-    "Optional[Nest[Tensor[Float32]]]",
+    "tftypes.Optional[Nest[Tensor[Float32]]]",
     "Size[N]",
 ]
 

@@ -230,5 +230,7 @@ def _content(form: forms.OptionalForm, value: Any, path: Path) -> list[Task] | N
 
 def _by_element_spec(item: forms.Form, value: Any, path: Path) -> list[Task] | None:
     """Datasets, their iterators and optionals say what they hold, so nothing need be taken from them."""
-    element = observe.described(value.element_spec) if hasattr(value, "element_spec") else None
+    from tftypes._checking.elements import stand_ins
+
+    element = stand_ins(value.element_spec) if hasattr(value, "element_spec") else None
     return None if element is None else [(item, element, (path, "element_spec", True))]

@@ -10,6 +10,7 @@ from tftypes._frameworks import dtype_of, find_dtype, framework_of, is_shape, is
 from tftypes._frameworks import torch as torch_support
 from tftypes._frameworks.base import known_sizes, loaded
 from tftypes._specs import forms
+from tftypes._text import instance_text
 from tftypes._types.compilers import run_while_compiling
 from tftypes._types.containers import Optional
 from tftypes._types.dtype_table import kind_of
@@ -21,21 +22,6 @@ class Described:
     def __init__(self, dtype: str, shape: tuple[Any, ...] | None) -> None:
         self.dtype_name = dtype
         self.sizes = shape
-
-
-def described(element_spec: Any) -> Any:
-    """An `element_spec` with a stand-in for each dense tensor, or None if it does not give each one's dtype."""
-    from tftypes._specs.structure import flatten, map_nest
-
-    def is_dense(leaf: Any) -> bool:
-        return type(leaf).__name__ == "TensorSpec"  # Ours or TensorFlow's.
-
-    def stand_in(path: Any, leaf: Any) -> Any:
-        return Described(dtype_of(leaf).name, known_sizes(leaf.shape)) if is_dense(leaf) else leaf
-
-    if any(is_dense(leaf) and find_dtype(leaf.dtype) is None for _, leaf in flatten(element_spec)):
-        return None
-    return map_nest(stand_in, element_spec)
 
 
 def admits(form: forms.Form, value: Any) -> bool:
@@ -134,7 +120,9 @@ def any_site(path: Path, value: Any) -> Site:
     """A value of any sort, with nothing of its contents."""
     if isinstance(value, Described) or (is_tensor(value) and not isinstance(value, (str, bytes))):
         return tensor_site(path, value)
-    if value is None:
-        return Site(path, "None")
-    name = type(value).__name__
-    return Site(path, f"{'an' if name[:1].lower() in 'aeio' else 'a'} {name}")
+    return Site(path, _instance_text(type(value)))
+
+
+@run_while_compiling
+def _instance_text(cls: type) -> str:
+    return instance_text(cls)

@@ -8,10 +8,10 @@ from tftypes._checking.observe import any_site
 from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
 from tftypes._specs.nests import step_text
 from tftypes._specs.terms import Computed, Named, OneOf, Term, Variadic, shape_text, split_at_variadic, variables_in
+from tftypes._text import joined_steps, sizes_text
 from tftypes._types.compilers import run_while_compiling
 from tftypes._types.errors import MismatchError
 
-_MAX_PATH_STEPS = 12
 _MAX_BRANCHES_SHOWN = 2
 
 
@@ -68,13 +68,7 @@ def path_text(path: Path, as_subject: bool = False) -> str:
     while path[0] is not None:
         steps.append(step_text(path[1], path[2]))
         path = path[0]
-    if len(steps) > _MAX_PATH_STEPS:
-        steps = [*steps[: _MAX_PATH_STEPS // 2], "...", *steps[-_MAX_PATH_STEPS // 2 :]]
-    return f"{'argument ' if as_subject and path[2] else ''}{path[1]}{''.join(steps[::-1])}"
-
-
-def _sizes_text(sizes: Any) -> str:
-    return "[...]" if sizes is None else f"[{', '.join([_size_text(size) for size in sizes])}]"
+    return f"{'argument ' if as_subject and path[2] else ''}{path[1]}{joined_steps(steps[::-1])}"
 
 
 def _size_text(size: Any) -> str:
@@ -83,7 +77,7 @@ def _size_text(size: Any) -> str:
 
 def _what(site: Site) -> str:
     if site.kind in ("tensor", "shape"):
-        return site.dtype + _sizes_text(site.shape)
+        return site.dtype + sizes_text(site.shape)
     if site.kind == "size":
         return _size_text(site.shape)
     return site.dtype if site.kind == "dtype" else site.kind
@@ -105,7 +99,7 @@ def _reason(clash: Clash) -> str:
         dtype, path, _ = clash.known[wanted.key]
         return f"{its_dtype} is {wanted}, and {wanted} is {dtype} (from {path_text(path)})"
     if reason == "run":
-        return f"its {wanted} axes are {_sizes_text(clash.detail)}, and {_facts(wanted, clash.known)}"
+        return f"its {wanted} axes are {sizes_text(clash.detail)}, and {_facts(wanted, clash.known)}"
     if reason == "broadcast":
         facts = _facts(wanted, clash.known)
         return f"it must broadcast to {shape_text(wanted.target)}" + (f", where {facts}" if facts else "")
@@ -148,7 +142,7 @@ def _facts(term: Term, known: Any) -> str:
             facts.append(f"{variable} is {variable.value} ({variable}.value)")
         elif variable.key in known:
             value, path, axis = known[variable.key]
-            size = _sizes_text(value) if isinstance(variable, Variadic) else _size_text(value)
+            size = sizes_text(value) if isinstance(variable, Variadic) else _size_text(value)
             source = f"from {path_text(path, as_subject=True)}" if axis is None else f"axis {axis} of {path_text(path)}"
             facts.append(f"{variable} is {size} ({source})")
     return " and ".join(dict.fromkeys(facts))

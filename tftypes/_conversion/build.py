@@ -6,10 +6,11 @@ from typing import Any
 
 from tftypes._conversion.casts import array_misfit, first_misfit, plain_numbers, python_items
 from tftypes._conversion.limits import INTEGER_RANGES, NUMERIC
-from tftypes._conversion.refusal import RefusalError, shape_text
+from tftypes._conversion.refusal import RefusalError
 from tftypes._conversion.survey import Part, Scalars, Stack, Survey, Whole
 from tftypes._frameworks.base import Framework, import_numpy
 from tftypes._frameworks.numpy import NUMPY
+from tftypes._text import sizes_text
 from tftypes._types.dtype_table import ConcreteDType
 
 # What frameworks raise for a dtype, a layout or a device that they do not take.
@@ -45,7 +46,7 @@ def _from_numpy(array: Any, part: Part, dtype: ConcreteDType, target: Framework,
         return target.from_numpy(array, name)
     except _DECLINED as error:
         index = () if isinstance(part, Stack) else part.index
-        raise RefusalError(index, f"{dtype}{shape_text(part.shape)}", f"{target.name} does not take it") from error
+        raise RefusalError(index, f"{dtype}{sizes_text(part.shape)}", f"{target.name} does not take it") from error
 
 
 def _cast(whole: Whole, dtype: ConcreteDType, target: Framework) -> Any:

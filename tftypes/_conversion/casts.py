@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tftypes._conversion.limits import INTEGER_RANGES, NUMERIC, fits, range_text
-from tftypes._conversion.refusal import RefusalError, index_text, instance_text, unravel
+from tftypes._conversion.refusal import RefusalError, index_text, unravel
 from tftypes._conversion.routes import route_of
 from tftypes._conversion.survey import Scalars, Survey, Whole
 from tftypes._frameworks.base import import_numpy
 from tftypes._frameworks.numpy import NUMPY
+from tftypes._text import instance_text
 from tftypes._types.dtype_table import BY_NAME, ConcreteDType
 
 # A number converts to a dtype of its own level or a higher one.

@@ -1,10 +1,9 @@
 """Why a value does not convert, kept as data until it is known who asked."""
 
+from tftypes._text import joined_steps
 from tftypes._types.errors import ConversionError
 
 Index = tuple[int, ...]
-
-_MAX_STEPS_SHOWN = 12
 
 
 class RefusalError(Exception):
@@ -25,22 +24,7 @@ class RefusalError(Exception):
 
 def index_text(index: Index) -> str:
     """`[1][2]`, with the middle of a very long one left out."""
-    steps = [f"[{position}]" for position in index]
-    if len(steps) > _MAX_STEPS_SHOWN:
-        steps[_MAX_STEPS_SHOWN // 2 : -_MAX_STEPS_SHOWN // 2] = ["..."]
-    return "".join(steps)
-
-
-def instance_text(cls: type) -> str:
-    """`an int`, `a list` or `None`."""
-    if cls is type(None):
-        return "None"
-    return f"{'an' if cls.__name__[:1].lower() in 'aeio' else 'a'} {cls.__name__}"
-
-
-def shape_text(shape: tuple[int | None, ...] | None) -> str:
-    """`[2, ?]`."""
-    return "[...]" if shape is None else f"[{', '.join('?' if size is None else str(size) for size in shape)}]"
+    return joined_steps([f"[{position}]" for position in index])
 
 
 def unravel(position: int, shape: tuple[int, ...]) -> Index:

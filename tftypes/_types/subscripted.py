@@ -59,6 +59,11 @@ def _plain(annotation: Subscripted) -> object:
     return _origin(annotation)._tftypes_plain(annotation.__args__)
 
 
+def _needs_its_module(cls: type) -> bool:
+    """Whether the bare name could be taken for another type: a framework's tensor, or one of `typing`'s."""
+    return "_tftypes_module" in vars(cls) or (cls.__module__ == "tftypes" and cls.__name__ in typing.__all__)
+
+
 def written(annotation: Any) -> str:
     """An annotation as its author would have typed it."""
     origin, arguments = get_origin(annotation), get_args(annotation)
@@ -81,6 +86,6 @@ def written(annotation: Any) -> str:
         return "None"
     if annotation is ...:
         return "..."
-    if isinstance(annotation, type) and "_tftypes_module" in vars(annotation):
+    if isinstance(annotation, type) and _needs_its_module(annotation):
         return f"{annotation.__module__}.{annotation.__name__}"
     return getattr(annotation, "__name__", None) or repr(annotation)

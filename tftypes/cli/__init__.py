@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from tftypes._extras import MissingExtraError, require
+from tftypes._text import escaped
 from tftypes._types.errors import Error
 
 __all__ = ["main"]
@@ -70,4 +71,4 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 def _one_line(message: str) -> str:
     """The message on one line, with control characters escaped so that a file's names cannot drive the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message.replace("\n", " "))
+    return escaped(message.replace("\n", " "))

@@ -7,13 +7,14 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from tftypes._text import escaped
+
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 
 
 def safe(text: object) -> str:
     """Text from a file, with whatever could drive the terminal or break a line written as an escape."""
-    plain = str(text)
-    return plain if plain.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in plain)
+    return escaped(str(text))
 
 
 def styled(text: str, style: str) -> str:

@@ -1,5 +1,6 @@
 """Draws a .tflite model in Graphviz's language: tensors are ovals, operators boxes, and constants grey."""
 
+from tftypes._text import escaped
 from tftypes.lite._flatbuffer import Flatbuffer, indices, scale_of, shape_of, text, type_name
 from tftypes.lite._wording import shape_text, shortened
 
@@ -25,6 +26,6 @@ def draw(model: Flatbuffer) -> bytes:
 
 
 def _label(*lines: str) -> str:
-    printable = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in shortened(line)) for line in lines)
-    escaped = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in printable)
-    return '"' + "\\n".join(escaped) + '"'
+    printable = (escaped(shortened(line)) for line in lines)
+    quoted = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in printable)
+    return '"' + "\\n".join(quoted) + '"'
