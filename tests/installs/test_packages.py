@@ -4,6 +4,7 @@ import json
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -87,13 +88,24 @@ def test_a_missing_extra_is_named_in_one_line(environment, wheel):
         assert ("Python 3.12" if too_new else f"tftypes[{extra}]") in done.stderr
 
 
-def test_pyright_finds_the_public_api_complete(environment, wheel):
-    environment.install(f"{wheel}[files,hypothesis,check]", "types-tensorflow")
-    # --verifytypes ignores --pythonpath, and asks the first Python on PATH.
+def incomplete(folder):
+    """The public names of the package in this folder whose types pyright does not fully know, and its score."""
+    # --verifytypes ignores --pythonpath, and asks the first Python on PATH. This one has the frameworks.
+    search = ("env", f"PATH={Path(sys.executable).parent}", f"PYTHONPATH={folder}")
     checker = (sys.executable, "-m", "basedpyright", "--verifytypes", "tftypes", "--ignoreexternal", "--outputjson")
-    report = json.loads(run("env", f"PATH={environment.bin}", *checker, cwd=environment.work).stdout)
-    found = report["typeCompleteness"]
-    assert found["packageRootDirectory"].startswith(str(environment.bin.parent))
-    unknown = [one for one in found["symbols"] if one["isExported"] and not one["isTypeKnown"]]
-    assert {one["name"]: [note["message"] for note in one["diagnostics"]] for one in unknown} == {}
-    assert found["completenessScore"] == 1
+    found = json.loads(run(*search, *checker, cwd=folder).stdout)["typeCompleteness"]
+    assert found["packageRootDirectory"] == str(folder / "tftypes")
+    names = {one["name"] for one in found["symbols"] if one["isExported"] and not one["isTypeKnown"]}
+    return names, found["completenessScore"]
+
+
+def test_pyright_finds_the_public_api_complete_but_for_one_base_class(wheel, scratch):
+    """`Tensor` derives from Any, so that pyright lets it into a framework's functions. It counts that as unknown."""
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(scratch)
+    assert incomplete(scratch)[0] == {
+        f"tftypes.{name}" for name in ("Tensor", "Variable", "Value", "Symbol", "convert_to_tensor")
+    }
+    header = scratch / "tftypes/_types/_workarounds/core.pyi"
+    header.write_text(header.read_text().replace("class _Anywhere(Any)", "class _Anywhere"))
+    assert incomplete(scratch) == (set(), 1)

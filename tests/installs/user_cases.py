@@ -42,6 +42,7 @@ def use_losses(
     neutral: tftypes.Tensor[Float32, Shape[Batch, Classes]],
     each: Tensor[Float32, Shape[Batch]],
     weights: tftypes.Optional[Tensor[Float32, Shape[Batch]]],
+    theirs: tf.experimental.Optional[tf.Tensor],
     counts: tftypes.Optional[Tensor[Int32, Shape[Batch]]],
 ) -> None:
     losses.focal_loss(logits, logits)  # ok annotated
@@ -65,7 +66,7 @@ def use_losses(
     losses.weighted_mean(each, weights)  # ok Optional
     losses.weighted_mean(each, tftypes.Optional.of(each))  # ok Optional.of
     losses.weighted_mean(each, tftypes.Optional.empty(tftypes.TensorSpec([None])))  # ok Optional.empty
-    losses.weighted_mean(each, tf.experimental.Optional.from_value(each))  # ok TensorFlow's Optional
+    losses.weighted_mean(each, theirs)  # ok TensorFlow's Optional
     losses.weighted_mean(each, None)  # err None as Optional
     losses.weighted_mean(each, [1.0])  # err list as Optional
     losses.weighted_mean(each, counts)  # err Optional's dtype

@@ -24,9 +24,9 @@ class _Found:
 class Module:
     """The reference module: an object whose attributes are its children. Plain objects are restored as these."""
 
-    variables = _Found(only_trainable=False)
+    variables: _Found = _Found(only_trainable=False)
     """Every variable that can be reached from it, once each, nearest first."""
-    trainable_variables = _Found(only_trainable=True)
+    trainable_variables: _Found = _Found(only_trainable=True)
     """Those of `variables` that are trainable."""
 
     def __init__(self, /, **children: Any) -> None:

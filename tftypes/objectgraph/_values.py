@@ -118,8 +118,8 @@ class Variable(_Readable):
         """
         self._value = constant_of(value, dtype)
         self._allowed = TensorShape(self._value.shape if shape is ... else shape)
-        self.name = name
-        self.trainable = trainable
+        self.name: str = name
+        self.trainable: bool = trainable
         self._check(self._value)
 
     @property
