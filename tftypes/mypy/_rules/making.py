@@ -81,8 +81,10 @@ def compare(x: Shape, y: Shape) -> Shape:
         raise Unsure from None
 
 
-def clip(x: Shape, low: Shape = (), high: Shape = ()) -> Shape:
+def clip(x: Shape, low: Shape = (), high: Shape = (), *, grows: bool = True) -> Shape:
     """The input and its bounds, broadcast together."""
+    if not grows:
+        return update(update(x, low), high)
     return broadcast(broadcast(x, low), high)
 
 

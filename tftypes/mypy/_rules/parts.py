@@ -199,8 +199,10 @@ def take_along(x: Shape, indices: Shape, axis: Axis) -> Shape:
     return broadcast(replaced(x, place, 1), sizes, f"the index {shape_text(indices)} does not fit {shape_text(x)}")
 
 
-def one_hot(indices: Shape, depth: Dim = None, axis: Axis = -1) -> Shape:
+def one_hot(indices: Shape, depth: Dim = None, axis: Axis = -1, *, counts_back: bool = True) -> Shape:
     """The input with a new axis for the classes."""
+    if not counts_back and axis is not None and axis < -1:
+        raise Clash(f"axis {axis} is out of range: only -1 counts from the end")
     place = locate(indices, -1 if axis is None else axis, 1)
     return (*indices[:place], None if depth == -1 else depth, *indices[place:])
 

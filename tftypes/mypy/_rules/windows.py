@@ -93,9 +93,7 @@ def convolve_last_layer(
 ) -> Shape:
     """A convolution with the channels last."""
     _channels_last(layout, padding)
-    batch, *sizes, _ = with_rank(x, max(len(ranked(x)), rank + 2))
-    if len(sizes) > rank:
-        raise Unsure
+    batch, *sizes, _ = with_rank(x, rank + 2)
     return (batch, *_slide(tuple(sizes), window, stride, padding, dilation), outputs)
 
 
