@@ -69,8 +69,7 @@ def holding_itself(*items, times=1):
     return value
 
 
-def nested(depth, width=1):
-    value = 1.0
+def nested(depth, width=1, value=1.0):
     for _ in range(depth):
         value = [value] * width
     return value
@@ -123,7 +122,7 @@ REFUSED = {
     "itself later": (holding_itself([1, 2]), None, "value[1] is a list, but it contains itself"),
     "too deep": (nested(65), None, "can nest only 64 deep"),
     "far too deep": (nested(1000), None, "can nest only 64 deep"),
-    "too deep with an array": ([np.zeros((1,) * 64)], None, "more than 64 axes"),
+    "too deep with an array": (nested(33, value=np.zeros((1,) * 32)), None, "more than 64 axes"),
     "shared without end": (nested(60, width=2), None, "can hold only 268,435,456 elements"),
     "huge range": (range(10**30), None, "can hold only"),
 }
@@ -150,7 +149,10 @@ def test_the_name_replaces_the_word_value():
 
 
 def test_nesting_to_the_limit_and_repeated_rows_are_fine():
-    assert convert_to_tensor(nested(64)).shape == (1,) * 64
+    deepest = 32 if np.__version__.startswith("1.") else 64
+    assert convert_to_tensor(nested(deepest)).shape == (1,) * deepest
+    with pytest.raises(ConversionError, match=f"can nest only {deepest} deep"):
+        convert_to_tensor(nested(deepest + 1))
     row = [np.float32(1), np.zeros(())]
     assert convert_to_tensor([row, row]).shape == (2, 2)
 

@@ -21,7 +21,7 @@ def run(*command, cwd=None):
 def succeed(*command, cwd=None):
     """What the command prints. It must exit with 0."""
     done = run(*command, cwd=cwd)
-    assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-4000:]
+    assert done.returncode == 0, done.stdout[-30000:] + done.stderr[-4000:]
     return done.stdout
 
 

@@ -14,7 +14,7 @@ NEIGHBOURS = ["beartype", "cloudpickle", "pydantic"]
 
 def passed(environment, clone, tests):
     """How many of these tests pass. None may fail."""
-    flags = ["-q", "-rfE", "--tb=short", "-p", "no:cacheprovider", f"--basetemp={environment.work}"]
+    flags = ["-q", "-rfE", "--tb=short", "--continue-on-collection-errors", f"--basetemp={environment.work}"]
     report = succeed(environment.python, "-m", "pytest", *flags, *(f"tests/{name}" for name in tests), cwd=clone)
     print(report.splitlines()[-1], environment.packages())
     return int(re.search(r"(\d+) passed", report)[1])

@@ -16,12 +16,15 @@ from tftypes._types.dtype_table import ConcreteDType
 # What frameworks raise for a dtype, a layout or a device that they do not take.
 _DECLINED = (TypeError, ValueError, RuntimeError, BufferError)
 _STORAGE = {"float": "float64", "complex": "complex128"}
+_NUMPY_1_AXES = 32
 _MANY = 256  # From this many numbers on, numpy finds the extremes faster than Python does.
 
 
 def build(survey: Survey, dtype: ConcreteDType, target: Framework, name: str | None) -> Any:
     """The target's tensor. Tensors that are already its own are stacked there, and so keep their gradients."""
     root = survey.root
+    if not isinstance(root, Whole) and len(root.shape or ()) > _NUMPY_1_AXES and import_numpy().__version__[:2] == "1.":
+        raise RefusalError((), "a sequence", f"before numpy 2, sequences can nest only {_NUMPY_1_AXES} deep")
     if isinstance(root, Stack) and not any(getattr(leaf, "framework", None) is target for leaf in survey.leaves):
         return _from_numpy(_build(root, dtype, NUMPY, None), root, dtype, target, name)
     return _build(root, dtype, target, name)
