@@ -9,7 +9,6 @@ import pytest
 from tests.savedmodel.models import FROZEN, every_model, expected_of, path_of
 from tests.support import PUBLIC_DATA
 from tftypes import (
-    Error,
     OptionalSpec,
     RaggedTensorSpec,
     SparseTensorSpec,
@@ -217,11 +216,6 @@ def test_our_load_order_and_tensorflows_obey_the_same_rules(folder):
 @every_model
 def test_restored_objects_hold_the_values_at_their_paths(folder):
     for model, record in graphs_of(folder):
-        if folder.name == "registered_saver":
-            with pytest.raises(Error, match=r"'tftypes\.PackedSaver', which is not registered"):
-                model.restore()
-            assert model.variables["plain"].numpy() == [1.25]
-            continue
         root = model.restore()
         assert root.signatures.keys() == model.signatures.keys()
         for node in record.get("nodes", ()):

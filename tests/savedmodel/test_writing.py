@@ -197,3 +197,18 @@ def test_what_tensorflow_could_not_load_is_refused(words, make, layouts, tmp_pat
     with pytest.raises(Error, match=words):
         savedmodel.save_variables(tmp_path / "model", make(), dict.fromkeys(layouts, Layout(["x"], Mesh({"x": 2}))))
     assert os.listdir(tmp_path) == []
+
+
+def test_every_variable_of_a_keras_model_is_saved(keras, tmp_path):
+    def make():
+        model = keras.Sequential([keras.Input([4]), keras.layers.Dense(3), keras.layers.Dropout(0.5)])
+        model.compile("adam", "mse")
+        model.optimizer.build(model.trainable_variables)
+        return model, [*model.variables, *model.optimizer.variables]
+
+    (old, saved), (new, restored) = make(), make()
+    for number, variable in enumerate(saved):
+        variable.assign(np.full(variable.shape, number + 1, variable.dtype))
+    savedmodel.save_variables(tmp_path, old)
+    assert savedmodel.read(tmp_path).restore_into(new).is_complete
+    assert [np.unique(one.numpy()).tolist() for one in restored] == [[number + 1] for number in range(len(saved))]

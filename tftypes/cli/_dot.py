@@ -1,5 +1,6 @@
 """A model as a picture, in Graphviz's DOT: its objects if it has any, and otherwise its operations."""
 
+import re
 from collections.abc import Iterator
 
 from tftypes.cli._output import print_line, safe
@@ -11,6 +12,8 @@ from tftypes.savedmodel._frozen import FrozenGraph, node_name
 from tftypes.savedmodel._model import SavedModel, tags_text
 
 _MAX_LABEL = 200
+# Graphviz turns the entities of these into bytes that are not UTF-8, which spoils a whole SVG.
+_MISREAD = re.compile("[\u07ff\U00010000-\U0010ffff]")
 
 
 def print_dot(content: FrozenGraph | list[SavedModel]) -> None:
@@ -63,5 +66,6 @@ def _quoted(*lines: str) -> str:
     """Graphviz gives a meaning to backslashes and to HTML's entities, even inside quotes."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     # Entities keep the output ASCII, so that no terminal's encoding can add a backslash of its own.
-    texts = (safe(line[:_MAX_LABEL]).translate(escapes).encode("ascii", "xmlcharrefreplace").decode() for line in lines)
+    plain = (_MISREAD.sub(lambda found: ascii(found[0])[1:-1], safe(line[:_MAX_LABEL])) for line in lines)
+    texts = (line.translate(escapes).encode("ascii", "xmlcharrefreplace").decode() for line in plain)
     return '"' + "\\n".join(texts) + '"'

@@ -16,7 +16,10 @@ _MAX_INDENT = 24
 
 
 def show(path: str, *, tags: list[str] | None, as_json: bool, as_dot: bool = False) -> None:
-    file, content = read_any(path, tags)
+    print_model(*read_any(path, tags), as_json=as_json, as_dot=as_dot)
+
+
+def print_model(file: Path, content: FrozenGraph | list[SavedModel], *, as_json: bool, as_dot: bool) -> None:
     if as_dot:
         from tftypes.cli._dot import print_dot
 
@@ -26,16 +29,20 @@ def show(path: str, *, tags: list[str] | None, as_json: bool, as_dot: bool = Fal
             report = describe_frozen(file, content)
         (print_json if as_json else _print_frozen)(report)
     else:
-        (print_json if as_json else _print_model)(describe_model(file, content))
+        (print_json if as_json else _print_saved)(describe_model(file, content))
 
 
 def verify(path: str, *, tags: list[str] | None, progress: Callable[[int, int], None]) -> list[str]:
-    from tftypes.savedmodel._verify import graph_problems, problems_of
-
     try:
         _, content = read_any(path, tags)
     except ForeignError as error:
         raise Error(str(error)) from None  # A FormatError would count as damage.
+    return problems_in(content, progress)
+
+
+def problems_in(content: FrozenGraph | list[SavedModel], progress: Callable[[int, int], None] | None) -> list[str]:
+    from tftypes.savedmodel._verify import graph_problems, problems_of
+
     return list(graph_problems(content)) if isinstance(content, FrozenGraph) else problems_of(content, progress)
 
 
@@ -56,7 +63,7 @@ def _print_frozen(report: dict[str, Any]) -> None:
     print_line(f"{counted(report['operations'], 'operation')}, {format_bytes(report['bytes']['graph'])}")
 
 
-def _print_model(report: dict[str, Any]) -> None:
+def _print_saved(report: dict[str, Any]) -> None:
     print_line(f"SavedModel {report['path']}", "bold")
     for graph in report["graphs"]:
         version = f", written by TensorFlow {graph['tensorflow_version']}" if graph["tensorflow_version"] else ""

@@ -1,6 +1,7 @@
 """`tftypes stubs`: a Python module that gives a SavedModel its types."""
 
 import argparse
+import keyword
 import sys
 from pathlib import Path
 
@@ -21,6 +22,8 @@ def run(arguments: argparse.Namespace) -> int:
     output: Path | None = arguments.output
     if output is not None and output.suffix != ".py":
         raise Error(f"{output} must end in .py: it is a module to import, with a function `load`")
+    if output is not None and (not output.stem.isidentifier() or keyword.iskeyword(output.stem)):
+        raise Error(f"{output} could not be imported: name it as a Python module, such as model_types.py")
     source = stub_module(read(arguments.model, arguments.tags)).encode()
     if output is None:
         sys.stdout.flush()

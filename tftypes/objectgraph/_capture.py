@@ -11,7 +11,7 @@ from tftypes.objectgraph._annotated import annotated_methods, traced
 from tftypes.objectgraph._functions import RestoredFunction
 from tftypes.objectgraph._graph import ObjectGraph
 from tftypes.objectgraph._keys import object_keys
-from tftypes.objectgraph._modules import Module, Resource
+from tftypes.objectgraph._modules import Module, Resource, Unfilled
 from tftypes.objectgraph._nodes import (
     DICT,
     LIST,
@@ -31,7 +31,7 @@ from tftypes.objectgraph._order import leading_to
 from tftypes.objectgraph._paths import Paths
 from tftypes.objectgraph._registry import CLASSES, SAVERS, RegistryError
 from tftypes.objectgraph._values import Constant, asset_path_of, constant_of, declared_shape
-from tftypes.objectgraph._walk import edges_of, is_asset, is_leaf, is_variable, slots_of
+from tftypes.objectgraph._walk import edges_of, is_asset, is_leaf, is_passed_over, is_variable, slots_of
 
 _SORTS: dict[str, Any] = {TUPLE: tuple, LIST: (list, deque), DICT: (dict, Mapping)}
 
@@ -47,7 +47,8 @@ def capture(root: object) -> ObjectGraph:
     methods, and keeps sharing and cycles. Whatever leads to none of these, such as a number, is left out.
 
     Raises:
-        Error: Some state can be reached only through a set, or a dict key that is not a string.
+        Error: Some state can be reached only through a set, or a dict key that is not a string; or the root is
+            plain data or a class.
     """
     return Survey(root).graph()
 
@@ -56,6 +57,9 @@ class Survey:
     """The nodes for some live objects, and the object that each stands for."""
 
     def __init__(self, root: object, *, with_functions: bool = True) -> None:
+        if is_passed_over(root):
+            what = f"the class {root.__name__}" if isinstance(root, type) else f"of type {type(root).__name__}"
+            raise CaptureError(f"the root is {what}, which holds no variables: give an object, a list or a dict")
         self._with_functions = with_functions
         self._classes = {registered.cls: registered for registered in CLASSES.values()}
         self._methods: dict[type, list[str]] = {}
@@ -80,6 +84,8 @@ class Survey:
 
     def graph(self, copied: tuple[type[Node], ...] = (VariableNode, ConstantNode)) -> ObjectGraph:
         """The whole graph, with a copy of the value of each node of these kinds."""
+        if unfilled := [value for value in self.objects if isinstance(value, Unfilled)]:
+            raise RegistryError(unfilled[0]._unfilled_because)  # Or the new graph would lack its values in silence.
         pairs = list(enumerate(zip(self.nodes, self.objects, strict=True)))
         values = {at: constant_of(value) for at, (node, value) in pairs if isinstance(node, copied)}
         assets = [asset_path_of(value) for _, (node, value) in pairs if isinstance(node, AssetNode)]

@@ -28,10 +28,10 @@ class ObjectGraph:
     """The value of each variable and constant, by id."""
     assets: Sequence[Path] = ()
     """The files that asset nodes point to."""
-    saver_keys: Mapping[int, str] = field(default_factory=dict)
-    """For each node with a registered saver, the key by which that saver knows it."""
-    saver_tensors: Mapping[str, Constant] = field(default_factory=dict)
-    """What registered savers stored, under keys of their own choosing."""
+    # For each node with a registered saver, the key by which that saver knows it.
+    _saver_keys: Mapping[int, str] = field(default_factory=dict)
+    # What registered savers stored, under keys of their own choosing.
+    _saver_tensors: Mapping[str, Constant] = field(default_factory=dict)
 
     def validate(self) -> list[Problem]:
         """Every rule that the graph breaks, with the path of the node that breaks it. Empty for a sound graph."""
@@ -55,9 +55,11 @@ class ObjectGraph:
     def restore(self) -> Any:
         """Make new objects, with the same sharing and cycles, and give the root.
 
+        An object whose saver is not registered raises when its values are asked for.
+
         Raises:
             FormatError: The graph breaks a rule, or a value is missing.
-            Error: An object's saver is not registered.
+            Error: A container, or an object of a registered class, needs a saver that is not registered.
         """
         from tftypes.objectgraph._restore import restore
 

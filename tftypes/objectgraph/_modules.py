@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from tftypes._frameworks.base import import_numpy
+from tftypes.objectgraph._registry import UnsavedAttributeError
 from tftypes.objectgraph._values import Variable, constant_of
 
 
@@ -87,6 +88,19 @@ class CallableModule(Module):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return vars(self)["__call__"](*args, **kwargs)
+
+
+class Unfilled(Module):
+    """Stands for an object whose saver is not registered. It has its children, and explains what else it lacks."""
+
+    __slots__ = ("_unfilled_because",)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return (vars(self).get("__call__") or self.__getattr__("__call__"))(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        reason = object.__getattribute__(self, "_unfilled_because")
+        raise UnsavedAttributeError(f"there is no attribute {name!r}; {reason}")
 
 
 class Resource(Module):

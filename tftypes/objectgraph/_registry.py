@@ -13,6 +13,10 @@ class RegistryError(Error, LookupError):
     """A name is taken, or is not registered."""
 
 
+class UnsavedAttributeError(RegistryError, AttributeError):
+    """An object lacks an attribute, which its unregistered saver may have set."""
+
+
 class RegisteredClass(NamedTuple):
     name: str
     cls: type

@@ -1,13 +1,13 @@
 """From an `ObjectGraph` to new live objects: create each, connect them, then let the savers fill theirs."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._types.errors import FormatError
 from tftypes.objectgraph._functions import RestoredFunction
 from tftypes.objectgraph._graph import ObjectGraph
-from tftypes.objectgraph._modules import CallableModule, Module, Optimizer, Record, Resource
+from tftypes.objectgraph._modules import CallableModule, Module, Optimizer, Record, Resource, Unfilled
 from tftypes.objectgraph._nodes import (
     DICT,
     LIST,
@@ -19,6 +19,7 @@ from tftypes.objectgraph._nodes import (
     ConstantNode,
     Node,
     ResourceNode,
+    UserObjectNode,
     VariableNode,
     identifier_of,
     position_of,
@@ -38,7 +39,7 @@ def restore(graph: ObjectGraph, ready: Mapping[int, Any]) -> Any:
     if problems := graph.validate():
         more = f" (and {len(problems) - 1:,} more)" if problems[1:] else ""
         raise FormatError(f"the object graph is broken: {problems[0]}{more}")
-    require_savers(graph, range(len(graph.nodes)))
+    require_savers(graph, (at for at, node in enumerate(graph.nodes) if not _can_wait_for_saver(node)))
     builder = _Builder(graph)
     for node_id in builder.order():
         is_ready = node_id in ready and graph.nodes[node_id].registered_name not in CLASSES
@@ -51,23 +52,35 @@ def restore(graph: ObjectGraph, ready: Mapping[int, Any]) -> Any:
 
 def require_savers(graph: ObjectGraph, node_ids: Iterable[int]) -> None:
     for node_id in node_ids:
-        name = graph.nodes[node_id].registered_saver
-        if name and name not in SAVERS:
-            raise RegistryError(
-                f"the values of {Paths(graph.nodes).text(node_id)} were stored by the saver {name!r}, "
-                "which is not registered: see objectgraph.register_saver"
-            )
+        if _lacks_saver(graph.nodes[node_id]):
+            raise RegistryError(_why_unfilled(graph.nodes[node_id], Paths(graph.nodes).text(node_id)))
+
+
+def _lacks_saver(node: Node) -> bool:
+    return bool(node.registered_saver) and node.registered_saver not in SAVERS
+
+
+def _can_wait_for_saver(node: Node) -> bool:
+    """Whether the object is of a class of ours that can raise later. Any other would lack its values in silence."""
+    is_container = identifier_of(node) in (LIST, TUPLE, DICT, SIGNATURES)
+    is_plain = isinstance(node, UserObjectNode) and not (is_container or node.slot_variables)
+    return (is_plain or isinstance(node, VariableNode | ResourceNode)) and node.registered_name not in CLASSES
+
+
+def _why_unfilled(node: Node, path: str) -> str:
+    fault = "is not registered: see objectgraph.register_saver" if _lacks_saver(node) else "did not assign them"
+    return f"the values of {path} were stored by the saver {node.registered_saver!r}, which {fault}"
 
 
 def run_savers(graph: ObjectGraph, objects: Mapping[int, Any]) -> None:
     by_saver: dict[str, dict[str, Any]] = {}
     for node_id, value in objects.items():
-        if name := graph.nodes[node_id].registered_saver:
-            if node_id not in graph.saver_keys:
+        if (name := graph.nodes[node_id].registered_saver) in SAVERS:
+            if node_id not in graph._saver_keys:
                 raise FormatError(f"{Paths(graph.nodes).text(node_id)} has a saver, but nothing was stored for it")
-            by_saver.setdefault(name, {})[graph.saver_keys[node_id]] = value
+            by_saver.setdefault(name, {})[graph._saver_keys[node_id]] = value
     for name, keyed in by_saver.items():
-        SAVERS[name].restore(keyed, _Arrays(graph.saver_tensors))
+        SAVERS[name].restore(keyed, _Arrays(graph._saver_tensors))
 
 
 class _Arrays(Mapping[str, Any]):
@@ -109,7 +122,9 @@ class _Builder:
         if registered := CLASSES.get(node.registered_name):
             return self._registered(node_id, registered)
         if isinstance(node, VariableNode):
-            return Variable(self._value(node_id), name=node.name, trainable=node.trainable, shape=node.shape)
+            is_awaited = node.registered_saver and node_id not in self._graph.values
+            value = self._awaited(node_id, node) if is_awaited else self._value(node_id)
+            return Variable(value, name=node.name, trainable=node.trainable, shape=node.shape)
         if isinstance(node, ConstantNode):
             return self._value(node_id)
         if isinstance(node, AssetNode):
@@ -120,6 +135,10 @@ class _Builder:
             return TensorSpec(None, None, node.name)
         if isinstance(node, ResourceNode):
             return Resource()
+        if _lacks_saver(node):
+            unfilled = Unfilled()
+            unfilled._unfilled_because = _why_unfilled(node, self._paths.text(node_id))
+            return unfilled
         return self._tuple(node_id) if _is_tuple(node) else _empty_object(node)
 
     def connect(self, node_id: int) -> None:
@@ -163,6 +182,15 @@ class _Builder:
         if isinstance(node, VariableNode) and (fault := value_fault(node, value)):
             raise FormatError(f"{self._paths.text(node_id)}: {fault}")
         return value
+
+    def _awaited(self, node_id: int, node: VariableNode) -> Constant:
+        """Stands in until the variable's saver assigns to it."""
+        reason = _why_unfilled(node, self._paths.text(node_id))
+
+        def refuse() -> NoReturn:
+            raise RegistryError(reason)
+
+        return Constant._deferred(node.dtype, tuple(node.shape.as_list()) if node.shape.rank else (), refuse)
 
     def _tuple(self, node_id: int) -> tuple[Any, ...]:
         children = self._graph.nodes[node_id].children

@@ -66,7 +66,11 @@ def restore_into(graph: ObjectGraph, root: object) -> RestoreReport:
             accepted.setdefault(found, saved)
 
     # Everything is read before anything is assigned, so that a damaged file changes nothing.
-    variables = {found: saved for found, saved in accepted.items() if isinstance(graph.nodes[saved], VariableNode)}
+    variables = {
+        found: saved
+        for found, saved in accepted.items()
+        if isinstance(graph.nodes[saved], VariableNode) and saved in graph.values
+    }
     for saved in variables.values():
         graph.values[saved].read_value()
     for found, saved in variables.items():
@@ -108,7 +112,7 @@ def _fault(graph: ObjectGraph, node_id: int, live_node: Node, value: Any) -> str
         return f"saved as {node.kind}, but the live object is of kind {live_node.kind}"
     if node.registered_saver != live_node.registered_saver:
         return f"its saver was {node.registered_saver or None!r}, but is now {live_node.registered_saver or None!r}"
-    if isinstance(node, VariableNode | ConstantNode) and saved is None:
+    if isinstance(node, VariableNode | ConstantNode) and saved is None and not node.registered_saver:
         return "no value was saved for it"
     if isinstance(live_node, VariableNode) and saved is not None:
         return value_fault(live_node, saved)

@@ -37,7 +37,7 @@ def _is_leaf_class(cls: type) -> bool:
     return is_function or hasattr(cls, "asset_path") or hasattr(cls, "get_concrete_function") or cls is RestoredFunction
 
 
-def _is_passed_over(value: object) -> bool:
+def is_passed_over(value: object) -> bool:
     """Plain data, and objects that lead to the whole process."""
     if is_tensor(value):
         return not is_variable(value) and framework_of(type(value)).is_traced(value)
@@ -47,7 +47,7 @@ def _is_passed_over(value: object) -> bool:
 def edges_of(value: Any) -> Iterator[tuple[str | None, Any]]:
     """Each part that may hold state, with its name, or None where a graph could not name it."""
     parts = () if is_leaf(value) else _parts(value)
-    return ((name, part) for name, part in parts if not _is_passed_over(part))
+    return ((name, part) for name, part in parts if not is_passed_over(part))
 
 
 def _parts(value: Any) -> Iterator[tuple[str | None, Any]]:
@@ -72,12 +72,21 @@ def _attributes(value: Any) -> dict[str, Any]:
     if hasattr(type(value), "_trackable_children"):
         # TensorFlow's objects say what their children are, and keep books that list them all again.
         tensors = {name: part for name, part in found.items() if is_leaf(part)}
-        return {**value._trackable_children(), **tensors}
+        children = value._trackable_children()
+        # They leave out a helper of another class, such as the seed generator of Keras's Dropout.
+        helpers = {name: part for name, part in found.items() if name not in children and _is_untracked_holder(part)}
+        return {**children, **tensors, **helpers}
     if "torch" in sys.modules and isinstance(value, loaded("torch.nn", "Module")):
         for table in _TORCH_TABLES:
             found |= found.pop(table)
         return {name: part for name, part in found.items() if not name.endswith(("_hooks", "_kwargs", "_called"))}
     return found
+
+
+def _is_untracked_holder(value: object) -> bool:
+    if is_passed_over(value) or hasattr(type(value), "_trackable_children"):
+        return False
+    return any(map(is_variable, getattr(value, "__dict__", {}).values()))
 
 
 def variables_of(root: object) -> list[Any]:

@@ -44,7 +44,7 @@ def encode_checkpoint_graph(graph: ObjectGraph, keys: Mapping[int, str]) -> byte
             proto.attributes.add(name=VALUE_NAME, full_name=node.name, checkpoint_key=keys[node_id])
         if node.registered_saver:
             proto.registered_saver.name = node.registered_saver
-            proto.registered_saver.object_name = graph.saver_keys[node_id]
+            proto.registered_saver.object_name = graph._saver_keys[node_id]
     return bytes(stored.SerializeToString())
 
 

@@ -1,5 +1,6 @@
 """Finding a model's file, telling what a file is, and parsing it."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,11 +58,23 @@ class Parsed(NamedTuple):
     kind: Kind
     message: Any
     unread_types: frozenset[str] = frozenset()  # Of messages in a text file whose content had to be passed over.
+    is_text: bool = False
+
+
+class RemoteError(Error, ValueError):
+    """A path is a URL."""
+
+
+def local_path(path: StrPath) -> Path:
+    """`Path` would take `gs://bucket` for a local folder called `gs:`."""
+    if url := re.match(r"[A-Za-z][A-Za-z0-9]+://", os.fspath(path)):
+        raise RemoteError(f"{url[0]} is a URL, and only local paths work: copy the model, or mount its storage")
+    return Path(path)
 
 
 def locate(path: StrPath) -> Path:
     """The file that a path means: itself, the model in that folder, or the one in its highest numbered folder."""
-    given = Path(path)
+    given = local_path(path)
     if given.is_file():
         return given
     if not given.is_dir():
@@ -74,7 +87,9 @@ def locate(path: StrPath) -> Path:
             return found
     if (given / "model.weights.h5").exists():
         raise ForeignError(f"{given} is an unpacked .keras archive: load it with Keras and call `export`")
-    raise NotFoundError(f"{given} holds no saved_model.pb or saved_model.pbtxt, nor a numbered folder that does")
+    near = sorted([*given.glob("*.pb"), *given.glob("*.pbtxt"), *given.glob("*/saved_model.pb*")])
+    hint = next((f"; did you mean {file}?" for file in near if file.name not in _BY_NAME), "")
+    raise NotFoundError(f"{given} holds no saved_model.pb or saved_model.pbtxt, nor a numbered folder that does{hint}")
 
 
 def model_file_in(folder: Path) -> Path | None:
@@ -113,7 +128,7 @@ def parse(content: bytes, name: str = "") -> Parsed:
             raise FormatError(f"it starts like a {kind}, but is truncated or damaged") from None
     if not (message.meta_graphs if kind == "SavedModel" else message.node and message.node[0].op):
         raise FormatError(f"it starts like a {kind}, but holds no graph: it is truncated, or of another format")
-    return Parsed(kind, message, unread)
+    return Parsed(kind, message, unread, is_text)
 
 
 def _identify(head: bytes, name: str) -> tuple[Kind, bool]:

@@ -15,7 +15,7 @@ from tftypes.objectgraph._nodes import BareConcreteFunctionNode, ConcreteFunctio
 from tftypes.objectgraph._values import Asset, Constant, Variable
 from tftypes.savedmodel._assets import AssetPaths, asset_names
 from tftypes.savedmodel._decode import decode_nodes, decode_traces
-from tftypes.savedmodel._formats import ForeignError, Parsed, blaming, locate, parse_file
+from tftypes.savedmodel._formats import ForeignError, Parsed, blaming, local_path, locate, parse_file
 from tftypes.savedmodel._structures import decode_constant, decode_tensor_info, flat_inputs
 from tftypes.savedmodel._variables import Deferred, Store
 
@@ -109,7 +109,7 @@ class SavedModel:
 
         Raises:
             FormatError: The object graph breaks a rule, or a value is missing.
-            Error: An object's saver is not registered.
+            Error: A container, or an object of a registered class, needs a saver that is not registered.
         """
         from tftypes.objectgraph._functions import RestoredFunction
         from tftypes.objectgraph._modules import Module
@@ -149,15 +149,16 @@ class SavedModel:
     def write(self, target: StrPath, *, overwrite: bool = False) -> None:
         """Copy the whole model to a new folder, with the present values of `variables`. It is all or nothing.
 
-        Every graph, field and file is kept, understood or not, but for a fingerprint that no longer holds.
+        Every graph, field and file is kept, understood or not, but for a fingerprint that no longer holds. If the
+        model's file was renamed, the copy has the usual name, and only the files that belong to a model.
 
         Args:
             target: The folder to make. It may be the model's own.
-            overwrite: Whether to replace a model that is there. No other folder is ever replaced.
+            overwrite: Whether to replace a model that is there. No other folder or file is ever replaced.
         """
         from tftypes.savedmodel._write import write_copy
 
-        write_copy(self, Path(target), overwrite)
+        write_copy(self, local_path(target), overwrite)
 
     def __repr__(self) -> str:
         return f"<SavedModel {str(self.path)!r} with the tags {sorted(self.tags)}>"
@@ -258,11 +259,11 @@ def save_variables(
         target: The folder to make.
         root: A module, or any other object, list or dict.
         layouts: How to shard variables, by their paths, such as `layers/0/kernel`. The others are stored whole.
-        overwrite: Whether to replace a model that is there. No other folder is ever replaced.
+        overwrite: Whether to replace a model that is there. No other folder or file is ever replaced.
     """
     from tftypes.savedmodel._write import write_objects
 
-    write_objects(Path(target), root, layouts or {}, overwrite)
+    write_objects(local_path(target), root, layouts or {}, overwrite)
 
 
 def tags_text(tags: Iterable[str]) -> str:

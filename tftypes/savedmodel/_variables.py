@@ -90,6 +90,13 @@ class Store:
             if key != GRAPH_KEY
         }
 
+    def require_whole(self) -> None:
+        """Raise if a data file is missing or cut short, without reading any."""
+        from tftypes.checkpoint._streams import check_sizes
+
+        index = self.checkpoint._index
+        check_sizes(piece for name in index.names() for piece in index.tensor(name)[1])
+
     def _read(self, key: str) -> Any:
         self._guard()
         return self.checkpoint.read(key)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,9 @@ from tftypes.savedmodel._variables import GRAPH_KEY, prefix_in
 
 # The one kind of object that TensorFlow can give slots to without Keras 2.
 _OPTIMIZER = "tf_deprecated_optimizer"
+# What TensorFlow and its tools keep beside a model's file.
+_PARTS = ("variables", "assets", "assets.extra", "debug", "fingerprint.pb", "keras_metadata.pb", "tfhub_module.pb")
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 class WriteError(Error, ValueError):
@@ -33,32 +36,52 @@ class WriteError(Error, ValueError):
 
 
 @contextmanager
-def _new_model_folder(target: Path, overwrite: bool) -> Iterator[Path]:
+def _new_model_folder(target: Path, overwrite: bool, coming: Collection[Path] = ()) -> Iterator[Path]:
+    """`coming` has the relative paths that the new folder will hold."""
+    if target.name in MODEL_FILES:
+        raise WriteError(f"{target} names a model's file: give the folder to make, such as {target.parent}")
     if target.is_dir() and any(target.iterdir()):
         refuse_existing(target, overwrite)
         if not model_file_in(target):
             raise ExistsError(f"{target} is not empty and is not a SavedModel, so it is not replaced")
+        _refuse_to_delete_others(target, coming)
     with atomic_folder(target, overwrite=overwrite) as folder:
         yield folder
 
 
+def _refuse_to_delete_others(target: Path, coming: Collection[Path]) -> None:
+    """TensorFlow saves into any folder, so a model may lie among its owner's other work."""
+    pending = [path for path in sorted(target.iterdir()) if path.name not in (*MODEL_FILES, *_PARTS)]
+    for path in pending:
+        if path.name not in _LITTER and path.relative_to(target) not in coming:
+            raise ExistsError(f"{path} is not part of a model, and replacing {target} would delete it: move it first")
+        if path.is_dir() and not path.is_symlink():
+            pending += sorted(path.iterdir())
+
+
 def write_copy(model: SavedModel, target: Path, overwrite: bool) -> None:
     source, place = Path(os.path.realpath(model.path)), Path(os.path.realpath(target))
-    if source != place and (place.is_relative_to(source) or source.is_relative_to(place)):
+    # A file of another name may lie anywhere, such as among downloads, so the folder is not taken for the model's.
+    is_renamed = model._file.name not in MODEL_FILES
+    if is_renamed and source == place:
+        raise WriteError(f"{model._file} is not called saved_model.pb or .pbtxt, so it cannot replace its own folder")
+    is_inside = any(map(place.is_relative_to, [source / part for part in _PARTS] if is_renamed else [source]))
+    if source != place and (is_inside or source.is_relative_to(place)):
         raise WriteError(f"{target} and the model's own folder, {model.path}, lie one inside the other")
-    if model._file.name not in MODEL_FILES:
-        raise WriteError(f"{model._file} is not called saved_model.pb or .pbtxt, so its folder may not be the model's")
     model._refuse_stale()
     _require_whole(model)
     store, changes = model._store, model._store.changes()
     skipped = {model.path / "fingerprint.pb", *_checkpoint_files(model)} if changes else set()
-    entries = [path for path in _entries(model._file) if path not in skipped]
+    top = [path for path in model.path.iterdir() if not is_renamed or path.name in _PARTS]
+    entries = {path.relative_to(model.path): path for path in _entries(top, model._file) if path not in skipped}
+    if is_renamed:
+        entries[Path(MODEL_FILES[model._parsed.is_text])] = model._file
     if source == place:
         for key in changes:
             store.tensors[key].read_value()  # The object graph still holds the old value, which is about to go.
-    with _new_model_folder(target, overwrite) as folder:
-        for path in entries:
-            copy = folder / path.relative_to(model.path)
+    with _new_model_folder(target, overwrite, entries) as folder:
+        for name, path in entries.items():
+            copy = folder / name
             if path.is_dir():
                 copy.mkdir()
             else:
@@ -81,28 +104,30 @@ def _require_whole(model: SavedModel) -> None:
         needed += _checkpoint_files(model)
     if missing := [path for path in needed if not path.exists()]:
         raise FormatError(f"{missing[0]} is missing, so the model cannot be copied")
+    if model._store.exists:
+        model._store.require_whole()
 
 
-def _entries(model_file: Path) -> list[Path]:
-    """All that is in the model's folder, each folder before what it holds."""
-    folders, found, linked = [model_file.parent], [], set()
-    for folder in folders:
-        for path in sorted(folder.iterdir()):
-            if path.is_symlink():
-                refuse_outside(path, model_file)
-                if path.is_dir():
-                    if os.path.realpath(path) in linked:
-                        raise FormatError(f"{path} is a link to a folder that another link, or itself, leads to")
-                    linked.add(os.path.realpath(path))
+def _entries(top: list[Path], model_file: Path) -> list[Path]:
+    """These paths and all that is under them, each folder before what it holds."""
+    found, linked = sorted(top), set()
+    for path in found:
+        if path.is_symlink():
+            refuse_outside(path, model_file)
             if path.is_dir():
-                folders.append(path)
-            elif not path.is_file():
-                raise FormatError(f"{path} is neither a file nor a folder")
-            found.append(path)
+                if os.path.realpath(path) in linked:
+                    raise FormatError(f"{path} is a link to a folder that another link, or itself, leads to")
+                linked.add(os.path.realpath(path))
+        if path.is_dir():
+            found += sorted(path.iterdir())
+        elif not path.is_file():
+            raise FormatError(f"{path} is neither a file nor a folder")
     return found
 
 
 def write_objects(target: Path, root: object, layouts: Mapping[str, Any], overwrite: bool) -> None:
+    if isinstance(root, SavedModel):
+        raise WriteError("the root is a model that was read: use its `write`, or give what its `restore` returns")
     survey = Survey(root, with_functions=False)
     _adapt_to_tensorflow(survey)
     graph = survey.graph(copied=(ConstantNode,))
@@ -114,9 +139,9 @@ def write_objects(target: Path, root: object, layouts: Mapping[str, Any], overwr
         tensors[GRAPH_KEY] = encode_checkpoint_graph(graph, keys)
     except UnicodeEncodeError as error:
         raise WriteError(f"the name {error.object[:200]!r} has no form in UTF-8") from None
-    if taken := tensors.keys() & graph.saver_tensors.keys():
+    if taken := tensors.keys() & graph._saver_tensors.keys():
         raise WriteError(f"a registered saver uses the key {min(taken)!r}, which is taken")
-    tensors |= graph.saver_tensors
+    tensors |= graph._saver_tensors
 
     keyed_layouts = {name if name in tensors else name + VALUE_SUFFIX: layout for name, layout in layouts.items()}
     if unknown := [key.removesuffix(VALUE_SUFFIX) for key in keyed_layouts if key not in tensors]:

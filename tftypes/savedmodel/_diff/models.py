@@ -81,6 +81,8 @@ def _output_changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str)
 
 def _value_changes(old: SavedModel, new: SavedModel) -> Iterator[Change]:
     """By the stored checksums where they can tell, so that values are seldom read."""
+    old._store.require_whole()
+    new._store.require_whole()
     before, after = old._store.tensors, new._store.tensors
     if old.object_graph is None:
         yield from (Change(False, f"variable {key!r}", "removed") for key in before if key not in after)

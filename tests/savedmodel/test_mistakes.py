@@ -1,0 +1,152 @@
+"""Ordinary mistakes, and models that are not as TensorFlow left them. Nothing is lost, and the message says why."""
+
+import copy
+import os
+import shutil
+
+import pytest
+
+from tests.savedmodel.models import MODELS, altered, command, files_in, path_of
+from tftypes import Error, FormatError, savedmodel
+from tftypes import objectgraph as og
+from tftypes.objectgraph import Module, Variable
+
+both_writers = pytest.mark.parametrize(
+    "write",
+    [
+        lambda target, **options: savedmodel.read(path_of("keras_mlp")).write(target, **options),
+        lambda target, **options: savedmodel.save_variables(target, Module(w=Variable(1)), **options),
+    ],
+    ids=["write", "save_variables"],
+)
+
+
+@both_writers
+@pytest.mark.parametrize("name", ["train.py", ".git/HEAD", "2/saved_model.pb"])
+def test_other_work_beside_a_model_is_never_deleted(write, name, tmp_path):
+    folder = altered("resources", tmp_path / "project")
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_text("years of work")
+    before = files_in(folder)
+    with pytest.raises(FileExistsError, match=f"{name.split('/')[0]} is not part of a model"):
+        write(folder, overwrite=True)
+    assert files_in(folder) == before
+
+
+def test_an_earlier_copy_is_replaced_unless_it_has_gained_a_file(tmp_path):
+    (altered("keras_mlp", tmp_path / "model") / "notes").mkdir()
+    (tmp_path / "model" / "notes" / "card.md").write_text("about")
+    model = savedmodel.read(tmp_path / "model")
+    model.write(tmp_path / "copy")
+    (tmp_path / "copy" / ".DS_Store").touch()
+    model.write(tmp_path / "copy", overwrite=True)
+    assert files_in(tmp_path / "copy") == files_in(tmp_path / "model")
+    (tmp_path / "copy" / "notes" / "mine.md").touch()
+    with pytest.raises(FileExistsError, match=r"mine\.md"):
+        model.write(tmp_path / "copy", overwrite=True)
+
+
+@both_writers
+@pytest.mark.parametrize(("target", "words"), [("gs://bucket/m", "only local"), ("m/saved_model.pb", "the folder")])
+def test_a_target_that_is_no_local_folder_is_refused(write, target, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(Error, match=words):
+        write(target)
+    assert os.listdir() == []
+
+
+def test_a_path_that_just_misses_gets_a_hint(tmp_path):
+    with pytest.raises(Error, match="only local paths"):
+        savedmodel.read("s3://bucket/model")
+    folder = altered("keras_mlp", tmp_path / "export")
+    with pytest.raises(FileNotFoundError, match=r"did you mean .*export.saved_model\.pb\?"):
+        savedmodel.read(tmp_path)
+    (folder / "saved_model.pb").rename(folder / "mine.pb")
+    with pytest.raises(FileNotFoundError, match=r"did you mean .*mine\.pb\?"):
+        savedmodel.read(folder)
+
+
+@pytest.mark.parametrize(("name", "file"), [("resources", "saved_model.pb"), ("tf2_pbtxt", "saved_model.pbtxt")])
+def test_a_renamed_model_is_copied_without_its_neighbours(name, file, tmp_path):
+    downloads = shutil.copytree(path_of(name), tmp_path / "downloads")
+    (downloads / file).rename(downloads / "mine (1).pb")
+    (downloads / "taxes.txt").write_text("private")
+    model = savedmodel.read(downloads / "mine (1).pb")
+    model.write(downloads / "copy")
+    assert files_in(downloads / "copy") == files_in(path_of(name))
+    before = files_in(tmp_path)
+    for target in downloads, downloads / "variables" / "inner", tmp_path:
+        with pytest.raises(Error, match="own folder"):
+            model.write(target, overwrite=True)
+    assert files_in(tmp_path) == before
+
+
+def test_a_checkpoint_that_is_cut_short_is_neither_copied_nor_called_unchanged(capsys, tmp_path):
+    data = altered("keras_mlp", tmp_path / "cut") / "variables" / "variables.data-00000-of-00001"
+    data.chmod(0o644)
+    os.truncate(data, 40)
+    with pytest.raises(FormatError, match="cut short"):
+        savedmodel.read(tmp_path / "cut").write(tmp_path / "copy")
+    status, out, error = command(capsys, "diff", path_of("keras_mlp"), tmp_path / "cut")
+    assert (status, out) == (2, "") and "cut short" in error
+
+
+@pytest.mark.parametrize(("root", "words"), [(None, "NoneType"), ("model", "str"), (Module, "the class Module")])
+def test_a_root_that_cannot_hold_variables_is_refused(root, words, tmp_path):
+    model = savedmodel.read(altered("keras_mlp", tmp_path / "model"))
+    for use in og.capture, model.restore_into, lambda root: savedmodel.save_variables(model.path, root, overwrite=True):
+        with pytest.raises(Error, match=words):
+            use(root)
+    with pytest.raises(Error, match="use its `write`"):
+        savedmodel.save_variables(tmp_path / "copy", model)
+
+
+@pytest.mark.parametrize("name", ["my-model.py", "1.py", "class.py", "model.v2.py"])
+def test_stubs_that_could_not_be_imported_are_not_written(name, capsys, tmp_path):
+    status, _, error = command(capsys, "stubs", path_of("empty"), "-o", tmp_path / name)
+    assert status == 2 and "could not be imported" in error and os.listdir(tmp_path) == []
+
+
+def test_dot_has_no_entity_that_graphviz_misreads(capsys, tmp_path):
+    def rename(meta):
+        meta.object_graph_def.nodes[0].children[0].local_name = "é中\u07ff😀"
+
+    out = command(capsys, "show", altered("keras_mlp", tmp_path / "model", rename), "--dot")[1]
+    assert r'label="&#233;&#20013;\\u07ff\\U0001f600"' in out
+
+
+def test_an_unknown_saver_is_an_error_only_when_its_values_are_needed(tmp_path):
+    root = savedmodel.read(path_of("registered_saver")).restore()
+    assert root.plain.numpy() == [1.25] and root.b.store.numpy().tolist() == [0.75, 1.0]
+    assert len(root.variables) == 3 and not hasattr(root.b, "unpacked")
+    uses = [
+        lambda: root.b.unpacked,
+        lambda: copy.deepcopy(root).b.unpacked,
+        lambda: og.capture(root.b),
+        lambda: savedmodel.save_variables(tmp_path / "copy", root),
+    ]
+    for use in uses:
+        with pytest.raises(Error, match=r"root\.[ab] were stored by the saver 'tftypes\.PackedSaver', which is not"):
+            use()
+
+
+def test_a_variable_whose_value_only_its_saver_has():
+    """TensorFlow 2.22 wrote `plain` as usual, and `odd`, which was [1, 2], through a saver that doubles it."""
+    name = "tests.Doubling"
+    model = savedmodel.read(MODELS.parent / "variable_with_saver")
+    root = model.restore()
+    assert model.verify() == [] and root.plain.numpy() == 3 and root.odd.shape == (2,)
+    with pytest.raises(Error, match=f"{name}', which is not registered"):
+        root.odd.numpy()
+    live = Module(odd=Variable([0.0, 0.0]), plain=Variable(0))
+    og.register_saver(
+        name,
+        predicate=lambda value: value is live.odd,
+        save=dict,
+        restore=lambda objects, tensors: [one.assign(tensors[key] / 2) for key, one in objects.items()],
+    )
+    try:
+        assert model.restore().odd.numpy().tolist() == [1, 2]
+        assert model.restore_into(live).is_complete and live.odd.numpy().tolist() == [1, 2]
+    finally:
+        og.unregister(name)
