@@ -230,7 +230,7 @@ class Bindings:
     def _compare(self, pattern: Dim, size: Dim, where: str) -> None:
         wanted, atom = self._size(pattern), lone_atom(pattern)
         is_generic = is_rigid(wanted) and all(name.kind == "variable" for name in names_in(wanted))
-        if sizes.differ(size, wanted) or (self._for_every_size and isinstance(size, int) and is_generic):
+        if sizes.differ(size, wanted) or (self._for_every_size and isinstance(size, int) and size and is_generic):
             if isinstance(pattern, int) or pattern == wanted:
                 reason = f"it must be {size_text(pattern)}"
             elif atom and not atom.operands:

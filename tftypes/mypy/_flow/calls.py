@@ -33,8 +33,9 @@ class Calls(Declared):
                 target = self.or_declared(self.member_of(receiver, callee), callee, doubts)
         else:
             target = self.evaluate(callee)
-        arguments = self._arguments(call)
         name, fullname = getattr(callee, "name", ""), getattr(callee, "fullname", "")
+        with self.muted("raises" in name.lower()):  # A lambda that is meant to fail.
+            arguments = self._arguments(call)
         self.spoil(arguments.keywords.get("out"))
         result: Value
         if fullname == _names.REVEAL:

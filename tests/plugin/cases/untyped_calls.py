@@ -1,0 +1,6 @@
+"""A file in which mypy finds no call that it has a type for, and so consults no plugin."""
+
+import keras
+
+layer = keras.layers.Dense(3)
+layer(1.0)  # err no hook runs
