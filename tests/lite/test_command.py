@@ -55,6 +55,30 @@ def test_both_old_commands_mean_the_same(command):
     assert toco == script and "std_value: 127" in toco["model_flags"]
 
 
+def test_a_quantising_line_switched_to_float_converts_and_says_what_is_idle(command, tmp_path):
+    found = report(
+        command,
+        "--input_file=frozen.pb --output_file=m.tflite --inference_type=FLOAT --inference_output_type=FLOAT "
+        "--mean_values=128 --std_values=128 --default_ranges_min=0 --default_ranges_max=6 --inference_type=FLOAT",
+    )
+    ranges, statistics = found["notes"]
+    assert "default_ranges_max have nothing to act on" in ranges and "does not normalise" in statistics
+    assert command("frozen.pb -o plain.tflite")[0] == 0
+    assert (tmp_path / "m.tflite").read_bytes() == (tmp_path / "plain.tflite").read_bytes()
+
+
+def test_a_batch_size_hides_no_note(command):
+    line = "tf2 --dry-run --batch_size=4 --inference_type=FLOAT --mean_values=1 --std_values=2"
+    found = report(command, f"{line} --output_arrays=y,z --allow_nonexistent_arrays")
+    assert ModelFlags.from_text(found["model_flags"]).input_arrays[0].shape == (4, 8, 8, 3)
+    assert "'z' is left out" in found["notes"][0] and "does not normalise" in found["notes"][1]
+
+
+def test_a_wrong_call_is_reported_as_json_too(command):
+    status, printed = command("frozen.pb --dry-run --json --input_arrays=x --mean_values=1,2,3 --std_values=1,2,3")
+    assert status == 2 and len(json.loads(printed)["problems"]) == 2
+
+
 def test_every_flag_of_tflite_convert_is_known(tf, command):
     parser = need("tensorflow.lite.python.tflite_convert")._get_parser(use_v2_converter=False)
     _, usage = command("--help")
@@ -98,7 +122,12 @@ def test_saved_model_flags(command):
         ("frozen.pb -o tf1", 2, "not a regular file"),
         ("frozen.pb -o m --model_check=1", 2, "unrecognized arguments"),
         ("--allow_custom_ops frozen.pb -o m", 2, "put the model's path first"),
-        ("frozen.pb -o m --input_arrays=x --input_shapes=1:2", 2, "--input_shapes has 2 values for 1 input"),
+        ("frozen.pb -o m --input_arrays=x --input_shapes=1:2", 2, "one value for each input array, so 1, not 2"),
+        ("frozen.pb -o m --output_arrays=y --output_array=conv", 2, "given twice, as 'y' and 'conv'"),
+        ("frozen.pb -o m --allow_custom_ops --allow_custom_ops=false", 2, "given twice"),
+        ("tf2 -o m --input_shapes=2,8,8,3 --batch_size=1", 2, "--batch_size is 1, but input 'x' has shape [2,"),
+        ("frozen.pb -o m --inference_output_type=UINT8", 2, "can only be FLOAT here"),
+        ("frozen.pb -o m --mean_values=128 --std_values=127", 2, "its mean and std would do nothing"),
         ("frozen.pb -o m --input_shapes=1x8", 2, "whole numbers between commas"),
         ("frozen.pb -o m --input_range=0,1", 2, "needs a quantised input"),
         (f"frozen.pb -o m {UINT8} --input_range=1", 2, "a range is MIN,MAX"),

@@ -17,6 +17,7 @@ from tftypes.lite import (
     convert,
 )
 from tftypes.lite._flatbuffer import Flatbuffer, type_name
+from tftypes.lite._wording import gist
 
 Entry = ArraysExtraInfo.Entry
 WEIGHTS = {"float": "float32", "float16": "float16", "uint8": "uint8"}
@@ -237,6 +238,37 @@ def test_a_keras_file(keras, sources, tmp_path):
     ones = np.ones((1, 4), np.float32)
     found = run(convert(tmp_path / "model.keras").content, features=ones)["output_0"]
     np.testing.assert_allclose(found, model(ones), atol=1e-6)
+
+
+def test_a_keras_file_keeps_the_order_of_its_inputs(keras, sources, tmp_path):
+    inputs = [keras.Input((2,), name=name) for name in ("minuend", "amount")]
+    keras.Model(inputs, keras.layers.Subtract()(inputs)).save(tmp_path / "model.keras")
+    result = convert(tmp_path / "model.keras")
+    assert list(result.signature.inputs) == ["minuend", "amount"] and result.notes == ()
+    assert run(result.content, minuend=[[5, 7]], amount=[[1, 2]])["output_0"].tolist() == [[4, 5]]
+
+
+def test_a_keras_file_that_holds_no_model(keras, sources, tmp_path):
+    keras.Sequential([keras.Input((4,)), keras.layers.Dense(2)]).save_weights(tmp_path / "only.weights.h5")
+    (tmp_path / "cut.keras").write_bytes(b"PK")
+    for name, message in (("only.weights.h5", "call its `export`"), ("cut.keras", "no zip archive")):
+        with pytest.raises(FormatError, match=message):
+            convert(tmp_path / name)
+
+
+def test_a_recurrent_layer_converts_at_a_batch_size_of_one(keras, sources, tmp_path):
+    model = keras.Sequential([keras.Input((5, 3), name="steps"), keras.layers.LSTM(4)])
+    model.export(tmp_path, verbose=False)
+    with pytest.raises(ConverterError, match="--batch_size 1"):
+        convert(tmp_path)
+    steps = np.random.default_rng(0).normal(size=(1, 5, 3)).astype(np.float32)
+    result = convert(tmp_path, ModelFlags(input_arrays=[InputArray(shape=steps.shape)]))
+    np.testing.assert_allclose(run(result.content, steps=steps)["output_0"], model(steps), atol=1e-5)
+
+
+def test_the_engines_locations_are_left_out_of_a_message():
+    error = Exception('loc(callsite(fused["A:", "a@f"] at callsite(fused["B:", "b"] at fused["C:", "c"]))): the cause')
+    assert gist(error) == "the cause"
 
 
 def test_a_detection_model_ends_in_an_operator_that_tensorflow_lacks(tf):

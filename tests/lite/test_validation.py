@@ -173,6 +173,27 @@ def test_wrong_samples(frozen, samples, message):
     assert message in problems(frozen, samples=samples)
 
 
+@pytest.mark.parametrize("pattern", ["(.*)*!", "(.|.)*!", ".*" * 30 + "!", ".?" * 60 + "!"])
+@pytest.mark.parametrize("facts", ["min: 0 max: 1", "constant_float_value: 1 shape { }"])
+def test_a_pattern_cannot_hang_validation(tf, monkeypatch, pattern, facts):
+    monkeypatch.setattr("tftypes.lite._patterns.MAX_MATCH_SECONDS", 0.3)
+    graph = graph_of(tf, lambda x: tf.exp(x, name="long" * 15), x=[1])
+    flags = ModelFlags.from_text(
+        entry(f'name_regexp: "(long)+" min: 0 max: 1 }} entries {{ name_regexp: "{pattern}" {facts}')
+    )
+    assert f"name_regexp {pattern!r} takes over 0.3 seconds" in problems(graph, flags, TocoFlags.from_text(QUANTIZED))
+
+
+def test_a_pattern_with_groups_is_accepted(frozen):
+    flags = ModelFlags.from_text(entry('name_regexp: "(?!conv)(hid.*|y)+" min: -1 max: 1'))
+    assert validate(frozen, flags, TocoFlags(inference_type="QUANTIZED_UINT8")).mode == "uint8"
+
+
+def test_samples_for_uint8_lead_to_what_they_can_calibrate(frozen):
+    found = problems(frozen, None, TocoFlags(inference_type="QUANTIZED_UINT8"), samples=SAMPLES)
+    assert found.endswith("set inference_type QUANTIZED_INT8 and inference_input_type QUANTIZED_UINT8")
+
+
 def test_a_dry_run_imports_nothing_heavy(sources):
     code = (
         "import sys; from tftypes.cli import main; status = main(['convert', sys.argv[1], '--dry-run']);"

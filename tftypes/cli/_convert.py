@@ -11,9 +11,19 @@ from typing import Any
 from tftypes._types.errors import FormatError
 from tftypes.cli import _convert_flags
 from tftypes.cli._output import format_bytes, print_json, print_line, print_table, progress, safe
-from tftypes.lite import Conversion, ConverterError, FlagsError, ModelFlags, Plan, Quantization, convert, validate
+from tftypes.lite import (
+    Conversion,
+    ConverterError,
+    FlagsError,
+    InputArray,
+    ModelFlags,
+    Plan,
+    Quantization,
+    convert,
+    validate,
+)
 from tftypes.lite._message import changed
-from tftypes.lite._wording import shape_text
+from tftypes.lite._wording import quoted, shape_text
 
 _SOURCE_FLAGS = (
     "--input_file",
@@ -26,10 +36,21 @@ _FOUND = 1
 _WRONG_CALL = 2
 
 
+class _StoreOnce(argparse.Action):
+    """argparse would keep the last of two values, and drop the other in silence."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option: str | None = None) -> None:
+        given = vars(namespace).setdefault("given", {})
+        if given.setdefault(self.dest, values) != values:
+            raise argparse.ArgumentError(self, f"given twice, as {given[self.dest]!r} and {values!r}")
+        setattr(namespace, self.dest, values)
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s MODEL (--output_file FILE | --dry-run) [flags]"
     # Or argparse would take the `-1,1` of `--input_range -1,1` for a flag.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
+    parser.register("action", None, _StoreOnce)
     add, switch = parser.add_argument, _convert_flags.switch
     add("model", nargs="?", metavar="MODEL", help="a frozen graph, a SavedModel, a Keras file, or a .tflite to draw")
     add(*_SOURCE_FLAGS, dest="sources", action="append", metavar="MODEL", help="the old ways to name the model")
@@ -47,13 +68,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    toco = _convert_flags.toco_flags(arguments)
-    model = _convert_flags.model_flags(arguments, toco)
-    source = _source(arguments, model)
-    options = {"samples": _samples(arguments.samples), "engine": _engine(arguments), "timeout": arguments.timeout}
+    try:
+        toco = _convert_flags.toco_flags(arguments)
+        model = _convert_flags.model_flags(arguments, toco)
+        source, engine = _source(arguments, model), _engine(arguments)
+    except FlagsError as error:
+        _print_problems(error.problems, arguments.json)
+        return _WRONG_CALL
+    options = {"samples": _samples(arguments.samples), "engine": engine, "timeout": arguments.timeout}
     try:
         if arguments.batch_size is not None:
-            model = _with_batch(validate(source, model, toco, **options).model_flags, arguments.batch_size)
+            model = _with_batch(model, validate(source, model, toco, **options), arguments.batch_size)
         if arguments.dry_run:
             _print_plan(validate(source, model, toco, **options), arguments.json)
             return 0
@@ -119,10 +144,20 @@ def _samples(path: str | None) -> Any:
         raise FormatError(f"{path} is not a whole .npy or .npz file of plain arrays") from None
 
 
-def _with_batch(model: ModelFlags, size: int) -> ModelFlags:
+def _with_batch(model: ModelFlags, plan: Plan, size: int) -> ModelFlags:
+    """Takes only names and shapes from the plan, so that validating again has the same things to note."""
     if model.variable_batch or size < 1:
         raise FlagsError("--batch_size must be above 0, and excludes --variable_batch")
-    arrays = [array.replace(shape=(size, *array.shape[1:])) if array.shape else array for array in model.input_arrays]
+    shapes = {array.name: array.shape for array in plan.model_flags.input_arrays}
+    arrays = []
+    for array in model.input_arrays or [InputArray(name=name) for name in shapes]:
+        name = array.name or next(iter(shapes))
+        if array.shape and array.shape[0] not in (-1, size):
+            raise FlagsError(f"--batch_size is {size}, but input {quoted(name)} has shape {shape_text(array.shape)}")
+        shape = shapes.get(name)
+        arrays.append(array.replace(shape=(size, *shape[1:])) if shape else array)
+    if not any(array.shape for array in arrays):
+        raise FlagsError("--batch_size needs an input that is known to have an axis")
     return model.replace(input_arrays=arrays)
 
 

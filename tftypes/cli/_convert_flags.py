@@ -65,7 +65,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--input_arrays", "--input_array", metavar="A,B", help="the inputs; found when unambiguous")
     add("--output_arrays", "--output_array", metavar="A,B", help="the outputs; found when unambiguous")
     add("--input_shapes", "--input_shape", metavar="1,8,8,3:1,4", help="-1 is unknown, and an empty shape a scalar")
-    add("--input_range", "--input_ranges", metavar="0,1:-1,1", help="the real range of each quantised input")
+    add("--input_range", metavar="0,1:-1,1", help="the real range of each quantised input")
     add("--mean_values", "--mean_value", metavar="M,M", help="with --std_values, in place of --input_range")
     add("--std_values", "--std_value", "--std_dev_values", metavar="S,S", help="real = (quantised - mean) / std")
     add("--input_data_types", "--input_data_type", metavar="T,T", help="the inputs' types in the original graph")
@@ -82,6 +82,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the conversion").add_argument
     add("--inference_type", metavar="TYPE", help="FLOAT (the default), QUANTIZED_UINT8 or QUANTIZED_INT8")
     add("--inference_input_type", "--input_type", "--input_types", metavar="TYPE", help="the same, for the inputs")
+    add("--inference_output_type", metavar="TYPE", help="only checked: the outputs' type follows from the two above")
     for name, (kind, summary) in _TOCO_VALUES.items():
         add(f"--{name}", type=kind, metavar="VALUE", help=summary)
     for name, summary in _TOCO_SWITCHES.items():
@@ -113,7 +114,9 @@ def toco_flags(arguments: argparse.Namespace) -> TocoFlags:
         "custom_opdefs": arguments.custom_opdefs,
     }
     flags = TocoFlags.from_file(arguments.toco_flags_file) if arguments.toco_flags_file else TocoFlags()
-    return _with_target_ops(flags.replace(**_given(fields)), set(_items(arguments, "target_ops", str.upper) or ()))
+    flags = flags.replace(**_given(fields))
+    _check_output_type(flags, _items(arguments, "inference_output_type", _data_type) or ())
+    return _with_target_ops(flags, set(_items(arguments, "target_ops", str.upper) or ()))
 
 
 def model_flags(arguments: argparse.Namespace, toco: TocoFlags) -> ModelFlags:
@@ -146,8 +149,9 @@ def _input_arrays(arguments: argparse.Namespace, from_file: Sequence[InputArray]
     saved = {array.name: array for array in from_file}
     arrays = [saved.get(name, InputArray(name=name)) for name in _items(arguments, "input_arrays", str) or ()]
     arrays = arrays or list(from_file) or [InputArray()] * max(map(len, columns.values()), default=0)
-    if uneven := [f"--{name} has {len(values)}" for name, values in columns.items() if len(values) != len(arrays)]:
-        raise FlagsError(*(f"{count} values for {len(arrays)} input arrays" for count in uneven))
+    if uneven := {name: len(values) for name, values in columns.items() if len(values) != len(arrays)}:
+        wanted = f"one value for each input array, so {len(arrays)}"
+        raise FlagsError(*(f"--{name} takes {wanted}, not {count}" for name, count in uneven.items()))
     fields = {
         "input_shapes": "shape",
         "mean_values": "mean_value",
@@ -163,6 +167,17 @@ def _input_arrays(arguments: argparse.Namespace, from_file: Sequence[InputArray]
     for position, ends in enumerate(columns.get("input_range", ())):
         arrays[position] = arrays[position].with_range(ends[0], ends[1], input_type) if ends else arrays[position]
     return arrays
+
+
+def _check_output_type(flags: TocoFlags, wanted: Sequence[IODataType]) -> None:
+    """An attribute of TensorFlow's Python converter, which many old command lines carry as a flag."""
+    is_float = flags.inference_input_type is IODataType.FLOAT or not flags.inference_type
+    actual = IODataType.FLOAT if is_float else flags.inference_type
+    if any(kind is not actual for kind in wanted):
+        raise FlagsError(
+            f"--inference_output_type can only be {actual.name} here: outputs have the inference_type, "
+            "or are FLOAT when the inputs are"
+        )
 
 
 def _with_target_ops(flags: TocoFlags, targets: set[str]) -> TocoFlags:

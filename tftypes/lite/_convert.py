@@ -111,8 +111,8 @@ def _opened(source: ModelSource, flags: ModelFlags, timeout: float) -> Iterator[
 
     require("tensorflow", "reading a Keras file")
     with tempfile.TemporaryDirectory(prefix="tftypes-keras-") as folder:
-        _process.call("tftypes.lite._tensorflow:export_keras", source, folder, timeout=timeout)
-        yield _sources.open_source(folder, flags)
+        order = _process.call("tftypes.lite._tensorflow:export_keras", source, folder, timeout=timeout)
+        yield _sources.open_keras_export(folder, flags, order)
 
 
 def _read_samples(samples: Any, route: _plan.Route) -> list[list[Any]] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tftypes.lite import _counts, _engines, _ports, _ranges, _rules
+from tftypes.lite import _counts, _engines, _patterns, _ports, _ranges, _rules
 from tftypes.lite._engines import Engine
 from tftypes.lite._enums import EIGHT_BIT, FileFormat, IODataType
 from tftypes.lite._flags import ModelFlags, TocoFlags
@@ -64,8 +64,14 @@ def route(source: Source, model: ModelFlags, toco: TocoFlags, has_samples: bool,
         report.refuse("a model quantised from ranges cannot take FLOAT inputs; one calibrated from samples can")
     if toco.drop_fake_quant and not graph.has_op(FAKE_QUANT):
         report.note("drop_fake_quant has nothing to act on: the graph has no FakeQuant node")
+    if _rules.asks_for_float(toco):
+        for name in ("default_ranges", "default_int16_ranges"):
+            if toco.has(f"{name}_min"):
+                report.note(f"{name}_min and {name}_max have nothing to act on: inference_type is FLOAT")
+                resolved = resolved.replace(**{f"{name}_min": None, f"{name}_max": None})
 
     entries = model.arrays_extra_info.entries
+    _stop_at_a_slow_pattern(source, model, report)
     supplied = supplied_tensors(model, graph)
     arrays, inputs, outputs = _ports.resolve(source, model, supplied, not resolved.drop_control_dependency, report)
     report.refuse(*_state_problems(model, graph))
@@ -74,15 +80,19 @@ def route(source: Source, model: ModelFlags, toco: TocoFlags, has_samples: bool,
     if engine == "toco" and not model.variable_batch:
         arrays = _engines.with_fixed_sizes(arrays, report)
         inputs = [port._replace(shape=array.shape) for array, port in zip(arrays, inputs, strict=True)]
-    input_type, calibrates = resolved.inference_input_type, mode == "calibrated_int8"
     arrays = [
-        _ranges.ranged_input(array, port, entries, input_type, calibrates, report)
+        _ranges.ranged_input(array, port, entries, toco, mode == "calibrated_int8", report)
         for array, port in zip(arrays, inputs, strict=True)
     ]
     if toco.inference_input_type in EIGHT_BIT and inputs and all(p.dtype not in ("float32", None) for p in inputs):
         report.note("inference_input_type has nothing to act on: no input is float32")
     if inputs and outputs:
         _check_ranges(graph, model, resolved, mode, inputs, outputs, report)
+    if mode == "uint8" and has_samples and any(_ranges.HOW_TO_GIVE_RANGES in p for p in report.problems):
+        report.refuse(
+            "samples do not calibrate QUANTIZED_UINT8: to feed bytes to a calibrated model, "
+            "set inference_type QUANTIZED_INT8 and inference_input_type QUANTIZED_UINT8"
+        )
     report.raise_problems()
 
     # Given a SavedModel, the engine drops shapes and ranges; but only then does it keep state and tables.
@@ -116,9 +126,20 @@ def supplied_tensors(model: ModelFlags, graph: Graph) -> set[str]:
     supplied = {tensor_name(state.state_array) for state in model.rnn_states}
     for entry in model.arrays_extra_info.entries:
         if entry.has("constant_float_value"):
-            pattern = _rules.compiled(entry.name_regexp) if entry.name_regexp else None
+            pattern = _patterns.compiled(entry.name_regexp) if entry.name_regexp else None
             supplied |= {tensor_name(entry.name), *(filter(pattern.fullmatch, graph.nodes) if pattern else ())}
     return supplied
+
+
+def _stop_at_a_slow_pattern(source: Source, model: ModelFlags, report: Report) -> None:
+    keys = [port.key for port in (*source.inputs, *source.outputs)]
+    names = [*source.graph.nodes, *keys, *(array.name for array in model.input_arrays), *model.output_arrays]
+    if slow := _patterns.too_slow((entry.name_regexp for entry in model.arrays_extra_info.entries), names):
+        report.refuse(
+            f"name_regexp {quoted(slow)} takes over {_patterns.MAX_MATCH_SECONDS} seconds to match: "
+            "avoid a repeat inside a repeat, as in (.*)*"
+        )
+        report.raise_problems()
 
 
 def _mode(model: ModelFlags, toco: TocoFlags, graph: Graph, has_samples: bool) -> Mode:

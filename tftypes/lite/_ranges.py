@@ -5,12 +5,13 @@ from typing import Any
 
 from tftypes.lite._enums import EIGHT_BIT, IODataType
 from tftypes.lite._errors import FlagsError
-from tftypes.lite._flags import ArraysExtraInfo, InputArray
+from tftypes.lite._flags import ArraysExtraInfo, InputArray, TocoFlags
 from tftypes.lite._graph import FAKE_QUANT, Graph, Port, node_name, tensor_name
+from tftypes.lite._patterns import compiled
 from tftypes.lite._ports import fits
 from tftypes.lite._quantization import Quantization
 from tftypes.lite._report import Report
-from tftypes.lite._rules import compiled, entry_subject
+from tftypes.lite._rules import asks_for_float, entry_subject
 from tftypes.lite._wording import listed, quoted, shape_text, suggestion
 
 Entry = ArraysExtraInfo.Entry
@@ -33,15 +34,21 @@ def has_statistics(array: InputArray) -> bool:
 
 
 def ranged_input(
-    array: InputArray, port: Port, entries: Sequence[Entry], input_type: IODataType, calibrates: bool, report: Report
+    array: InputArray, port: Port, entries: Sequence[Entry], toco: TocoFlags, calibrates: bool, report: Report
 ) -> InputArray:
     """The input with both mean and std if it is quantised from a range, and with neither if it is not."""
     subject = f"input {quoted(array.name)}"
-    names = (port.key, port.tensor)
+    names, input_type = (port.key, port.tensor), toco.inference_input_type or toco.inference_type
     reaching = [entry for entry in entries if entry.has("min") and any(_names(entry, name) for name in names)]
     is_real = array.data_type in (IODataType.FLOAT, IODataType.IO_DATA_TYPE_UNKNOWN)
     if input_type not in EIGHT_BIT or not is_real:
-        if (array.mean_value, array.std_value) != (0, 1):
+        normalises = (array.mean_value, array.std_value) != (0, 1)
+        if normalises and is_real and asks_for_float(toco):
+            report.note(
+                f"{subject} is FLOAT, so its mean and std have nothing to act on: the model does not normalise it, "
+                "unless inference_input_type is QUANTIZED_UINT8"
+            )
+        elif normalises:
             why = "is not quantised" if is_real else f"is {port.dtype}, not real numbers"
             fix = "set inference_input_type to QUANTIZED_UINT8, or drop them" if is_real else "give it 0 and 1"
             report.refuse(f"{subject} {why}, so its mean and std would do nothing: {fix}")

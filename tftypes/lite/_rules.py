@@ -1,14 +1,13 @@
 """The rules that flags must meet whatever the model: values in range, and flags that need or exclude each other."""
 
 import math
-import re
-import warnings
 from collections.abc import Iterator
 
 from tftypes.lite._enums import EIGHT_BIT, FileFormat, IODataType
 from tftypes.lite._errors import FlagsError
 from tftypes.lite._flags import ArraysExtraInfo, ModelFlags, TocoFlags
 from tftypes.lite._message import Message, changed, unknown_numbers
+from tftypes.lite._patterns import compiled
 from tftypes.lite._quantization import Quantization
 from tftypes.lite._wording import quoted, shape_text
 
@@ -52,16 +51,13 @@ def problems_of(model: ModelFlags, toco: TocoFlags) -> Iterator[str]:
         yield "dedupe_array_min_size_bytes cannot be negative"
 
 
+def asks_for_float(toco: TocoFlags) -> bool:
+    """Old command lines keep their ranges when switched to FLOAT. Ranges with no type at all are likelier a slip."""
+    return toco.inference_type is IODataType.FLOAT
+
+
 def entry_subject(entry: ArraysExtraInfo.Entry) -> str:
     return f"the extra info for {quoted(entry.name or entry.name_regexp)}"
-
-
-def compiled(pattern: str) -> re.Pattern[str] | None:
-    try:
-        with warnings.catch_warnings(action="error"):  # Such as for `[[:alpha:]]`, which would mean something else.
-            return re.compile(pattern)
-    except (re.error, Warning, OverflowError, RecursionError, ValueError):
-        return None
 
 
 def _types(toco: TocoFlags) -> Iterator[str]:
@@ -85,7 +81,9 @@ def _dependencies(model: ModelFlags, toco: TocoFlags) -> Iterator[str]:
     if toco.quantize_to_float16 and not shrunk:
         yield "quantize_to_float16 needs post_training_quantize"
     for prefix in ("default_ranges_", "default_int16_ranges_"):
-        yield from _range(f"{prefix}min and {prefix}max", toco, prefix, quantized)
+        yield from _range(f"{prefix}min and {prefix}max", toco, prefix)
+        if toco.has(f"{prefix}min") and not quantized and not asks_for_float(toco):
+            yield f"{prefix}min and {prefix}max need inference_type QUANTIZED_UINT8 or QUANTIZED_INT8"
     has_int16 = any(entry.data_type is IODataType.QUANTIZED_INT16 for entry in model.arrays_extra_info.entries)
     if toco.has("default_int16_ranges_min") and not (has_int16 or toco.propagate_fake_quant_num_bits):
         yield "default_int16_ranges need 16-bit arrays, from propagate_fake_quant_num_bits or an entry's data_type"
@@ -111,7 +109,7 @@ def _dependencies(model: ModelFlags, toco: TocoFlags) -> Iterator[str]:
         yield from (f"{name} applies to a .tflite model, not to a GraphDef" for name, on in for_tflite.items() if on)
 
 
-def _range(subject: str, flags: Message, prefix: str, quantized: bool) -> Iterator[str]:
+def _range(subject: str, flags: Message, prefix: str) -> Iterator[str]:
     has_min, has_max = flags.has(f"{prefix}min"), flags.has(f"{prefix}max")
     if has_min != has_max:
         yield f"{subject}: {prefix}{'max' if has_min else 'min'} is missing, and a range needs both ends"
@@ -120,8 +118,6 @@ def _range(subject: str, flags: Message, prefix: str, quantized: bool) -> Iterat
             _ = Quantization(getattr(flags, f"{prefix}min"), getattr(flags, f"{prefix}max")).std
         except FlagsError as error:
             yield f"{subject}: {error}"
-        if not quantized and prefix:
-            yield f"{subject} need inference_type QUANTIZED_UINT8 or QUANTIZED_INT8"
 
 
 def _sizes(subject: str, shape: tuple[int, ...] | None) -> Iterator[str]:
@@ -137,7 +133,7 @@ def _entry(entry: ArraysExtraInfo.Entry, toco: TocoFlags) -> Iterator[str]:
         yield f"{subject}: name_regexp is not a regular expression in Python's syntax"
     if not any(map(entry.has, ("min", "max", "data_type", "shape", "constant_float_value"))):
         yield f"{subject} says nothing about it"
-    yield from _range(subject, entry, "", quantized=True)
+    yield from _range(subject, entry, "")
     if entry.has("min") and toco.inference_type not in EIGHT_BIT and toco.inference_input_type not in EIGHT_BIT:
         yield f"{subject}: a range needs inference_type QUANTIZED_UINT8 or QUANTIZED_INT8"
     if entry.data_type and toco.inference_type not in EIGHT_BIT:

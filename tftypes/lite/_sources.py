@@ -61,6 +61,13 @@ def open_source(source: Any, flags: ModelFlags) -> Source | bytes:
     raise FlagsError(f"the source must be a path, a graph's bytes or a function, not {type(source).__name__}")
 
 
+def open_keras_export(folder: str, flags: ModelFlags, order: Sequence[str]) -> Source:
+    """`order` names the Keras model's inputs."""
+    source = _from_saved_model(read(folder), flags)
+    ports = {port.key: port for port in source.inputs}
+    return source._replace(inputs=[ports[key] for key in order]) if sorted(order) == sorted(ports) else source
+
+
 def _is_tflite(head: bytes) -> bool:
     return head[4:8] == b"TFL3"
 
@@ -98,6 +105,8 @@ def _from_saved_model(model: SavedModel, flags: ModelFlags) -> Source:
         choice = f"choose from {listed(keys)}" if keys else "name its output_arrays, or save it with a signature"
         raise FlagsError(f"the model has no signature {quoted(key)}{suggestion(key, keys) or f': {choice}'}")
     others = [] if flags.saved_model_exported_names else [other for other in keys if other != key]
+    if others == ["serve"] and key == DEFAULT_SIGNATURE:  # Keras exports its one endpoint under both names.
+        others = []
     notes = [f"the model's other signatures are left out: {listed(others)}"] * bool(others)
     saved = SavedSignature(os.fspath(model.path), sorted(model.tags), key, inputs, outputs)
     return Source(Graph(model._meta_graph.graph_def), inputs, outputs, saved, notes)

@@ -3,10 +3,12 @@
 import contextlib
 import importlib
 import re
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tftypes._files import StrPath
+from tftypes._types.errors import FormatError
 from tftypes.lite._engines import Engine
 from tftypes.lite._errors import ConverterError
 from tftypes.lite._flags import ModelFlags, TocoFlags
@@ -22,6 +24,11 @@ tf = importlib.import_module("tensorflow")
 
 _MISSING_OPS = re.compile(r"^(TF Select|Custom) ops: (.+)$", re.MULTILINE)
 _REMEDIES = {"TF Select": "enable_select_tf_ops runs TensorFlow's", "Custom": "allow_custom_ops leaves it to your own"}
+_SINGLE_BATCH = "default_to_single_batch_in_tensor_list_ops"
+_OPEN_LOOP = (
+    "a loop, such as a recurrent layer's, collects tensors of unknown size: give the inputs a batch size of 1 "
+    "(--batch_size 1), export the model with every size fixed, or set enable_select_tf_ops"
+)
 
 
 def parse_graph(content: bytes) -> Any:
@@ -83,6 +90,12 @@ def run_engine(engine: Engine, model: ModelFlags, toco: TocoFlags, graph: bytes 
         # TensorFlow's own front end retries so when a function that is called twice was not inlined.
         if "StatefulPartitionedCall' op" in str(error) and "guarantee_all_funcs_one_use" not in changed(toco):
             return run_engine(engine, model, toco.replace(guarantee_all_funcs_one_use=True), graph)
+        if "requires element_shape to be static" in str(error):
+            # The batch size that an input was given does not reach the lists inside a loop.
+            is_single = model.input_arrays and all(array.shape[0] == 1 for array in model.input_arrays if array.shape)
+            if is_single and not toco.has(_SINGLE_BATCH):
+                return run_engine(engine, model, toco.replace(**{_SINGLE_BATCH: True}), graph)
+            raise ConverterError(_OPEN_LOOP) from None
         missing = [
             f"TensorFlow Lite has no kernel for {ops.strip()} as the model uses it: {_REMEDIES[kind]}"
             for kind, ops in dict(_MISSING_OPS.findall(str(error))).items()
@@ -115,9 +128,18 @@ def calibrate(
     return bytes(quantized)
 
 
-def export_keras(path: StrPath, folder: str) -> None:
-    """Write a Keras file as a SavedModel."""
-    importlib.import_module("keras").models.load_model(path, compile=False).export(folder, format="tf_saved_model")
+def export_keras(path: StrPath, folder: str) -> list[str]:
+    """Write a Keras file as a SavedModel. Gives the names of its inputs in order, which a signature does not record."""
+    keras = importlib.import_module("keras")
+    if str(path).endswith(".keras") and not zipfile.is_zipfile(path):  # Keras would say that the file is not found.
+        raise FormatError(f"{path} is not a whole Keras file: it is no zip archive")
+    try:
+        model = keras.models.load_model(path, compile=False)
+    except (ValueError, TypeError, KeyError, OSError) as error:
+        fix = "load it in Python, call its `export`, and convert that folder"
+        raise FormatError(f"{path} does not load as a Keras model by itself ({gist(error)}): {fix}") from None
+    model.export(folder, format="tf_saved_model")
+    return [tensor.name for tensor in getattr(model, "inputs", None) or ()]
 
 
 def _tensors(opened: Any, ports: Sequence[Port]) -> list[Any]:

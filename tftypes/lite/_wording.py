@@ -1,6 +1,7 @@
 """Phrases that the converter's messages share."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
@@ -46,4 +47,4 @@ def gist(error: BaseException) -> str:
     """The line that matters, out of the pages that TensorFlow puts in an exception."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [type(error).__name__]
     line = next((line.partition("error: ")[2] for line in lines if "error: " in line), " ".join(lines[:3]))
-    return line.rpartition("]): ")[2][:_LONGEST_GIST]
+    return re.split(r"\]\)+: ", line)[-1][:_LONGEST_GIST]  # MLIR puts a nest of locations first.
