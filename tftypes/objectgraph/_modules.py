@@ -25,6 +25,8 @@ class _Found:
 class Module:
     """The reference module: an object whose attributes are its children. Plain objects are restored as these."""
 
+    __module__ = "tftypes.objectgraph"
+
     variables: _Found = _Found(only_trainable=False)
     """Every variable that can be reached from it, once each, nearest first."""
     trainable_variables: _Found = _Found(only_trainable=True)
@@ -45,6 +47,7 @@ class Module:
 class Optimizer(Module):
     """A module that keeps slot variables. Any object with `get_slot_names` and `get_slot` is captured in this way."""
 
+    __module__ = "tftypes.objectgraph"
     __slots__ = ("__slots",)
 
     def add_slot(self, variable: Any, name: str, slot: Any = None) -> Any:

@@ -60,6 +60,7 @@ class _Readable(ABC):
 class Constant(_Readable):
     """A tensor that never changes. One that comes from a file is read when its elements are first needed."""
 
+    __module__ = "tftypes.objectgraph"
     __slots__ = ("_dtype", "_held", "_load", "_shape")
 
     def __init__(self, value: Any, dtype: DTypeLike | None = None) -> None:
@@ -102,6 +103,7 @@ class Constant(_Readable):
 class Variable(_Readable):
     """The reference variable: a tensor whose value can be replaced by another of the same dtype and shape."""
 
+    __module__ = "tftypes.objectgraph"
     __slots__ = ("_allowed", "_value", "name", "trainable")
 
     def __init__(
@@ -160,6 +162,7 @@ class Variable(_Readable):
 class Asset:
     """A file that goes with a model. It can be passed wherever a path can."""
 
+    __module__ = "tftypes.objectgraph"
     __slots__ = ("__dict__", "__weakref__", "_path")
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
