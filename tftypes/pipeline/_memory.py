@@ -40,8 +40,11 @@ class Memory(Stage, Mapping[str, Any]):
         return Memory, (self.name,)
 
     # A memory is one stage, whatever it holds.
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __hash__(self) -> int:
+        return object.__hash__(self)
 
     def _shown(self) -> dict[str, Any]:
         return getattr(self._of_thread, "entries", self._latest)
