@@ -11,6 +11,12 @@ import re
 import tftypes
 from tftypes import cli
 
+# Users get these from functions. docs/index.md says that their constructors are not public.
+RETURNED_ONLY = {
+    "Conversion", "FusedRunner", "Plan", "RestoredFunction", "RestorePlan", "RestoreReport", "SavedModel", "SavePlan",
+    "Stage",
+}  # fmt: skip
+
 
 def public_modules():
     found = [one.name for one in pkgutil.walk_packages(tftypes.__path__, "tftypes.") if "._" not in one.name]
@@ -19,7 +25,8 @@ def public_modules():
 
 def signature(function):
     """Names, kinds and defaults, which callers rely on. Annotations print differently on each Python."""
-    parameters = [one.replace(annotation=one.empty) for one in inspect.signature(function).parameters.values()]
+    listed = inspect.signature(function).parameters.values()
+    parameters = [one.replace(annotation=one.empty) for one in listed if not one.name.startswith("_")]
     return re.sub(r"<[^>]*>", "...", str(inspect.Signature(parameters)))
 
 
@@ -27,10 +34,11 @@ def class_lines(name, cls):
     own = [base for base in cls.__mro__ if base.__module__.startswith("tftypes")]
     bases = [base.__name__ for base in cls.__mro__[1:] if is_public(base)]
     is_made_by_users = not issubclass(cls, enum.Enum) and any(inspect.isfunction(vars(b).get("__init__")) for b in own)
+    is_made_by_users = is_made_by_users and cls.__name__ not in RETURNED_ONLY
     yield f"{name}{signature(cls) if is_made_by_users else ''}{' < ' * bool(bases)}{', '.join(bases)}"
     fields = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
     members = {member for base in own for member in (*vars(base), *vars(base).get("__annotations__", ()), *fields)}
-    for member in sorted(member for member in members if not member.startswith("_")):
+    for member in sorted(member for member in members if not member.startswith("_") and member != "autograph_info__"):
         value = getattr(cls, member, None)
         yield f"{name}.{member}{signature(value) if inspect.isfunction(value) or inspect.ismethod(value) else ''}"
 

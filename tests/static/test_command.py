@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tarfile
 import textwrap
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -126,8 +125,6 @@ def test_defaults_apply_only_without_a_configuration(tmp_path):
 @pytest.mark.parametrize("configured", [None, "own.py", "own.py, tftypes.mypy"])
 def test_our_plugin_is_loaded_once_beside_the_users(tmp_path, configured):
     need("mypy")
-    if find_spec("tftypes.mypy") is None:
-        pytest.skip("tftypes has no mypy plugin")
     (tmp_path / ".git").mkdir()
     (tmp_path / "script.py").write_text("")
     if configured:
