@@ -118,7 +118,7 @@ def train(steps: int = 5, compiled: bool = True) -> list[float]:
     """The loss at each step."""
     tf.random.set_seed(0)
     model = Transformer(2, 3)
-    series = tf.sin(tf.reshape(tf.range(40.0), (5, 8)))
+    series = tf.sin(tf.reshape(tf.range(40, dtype=tf.float32), (5, 8)))
 
     def step() -> tf.Tensor:
         with tf.GradientTape() as tape:
