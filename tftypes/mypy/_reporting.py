@@ -82,6 +82,8 @@ def _is_overruled(info: ErrorInfo, findings: Findings) -> bool:
     code, message = info.code.code if info.code else "", info.message
     if code == "no-any-return":
         return _starts(info, findings.tensor_returns)
+    if code == "operator":
+        return '"None"' in message and _starts(info, findings.size_arithmetic)
     if code == "valid-type":
         return "try using Literal[" in message and _within(info, findings.checks)
     if code == "arg-type" and _starts(info, findings.scalars):

@@ -96,6 +96,8 @@ class Expressions(Calls):
     def operator(self, place: Context, symbol: str, left: Value, right: Value) -> Value:
         tensors = [value for value in (left, right) if isinstance(value, Tensor)]
         if not tensors:
+            if is_scalar(left) and is_scalar(right) and Token.INT not in (left, right):
+                self.file.findings.size_arithmetic.add(place)
             # mypy may take `2 * unknown` for an int.
             self.doubts += is_scalar(left) != is_scalar(right) and None in (left, right)
             return builtin.binary(symbol, left, right)

@@ -17,5 +17,6 @@ class Findings:
     shaped_calls: set[Context] = field(default_factory=set)  # The plugin has solved this call's variables.
     scalars: set[Context] = field(default_factory=set)  # A numpy scalar is given for a tensor without axes.
     checks: set[Context] = field(default_factory=set)  # Plain ints are axes here too, though it is an expression.
+    size_arithmetic: set[Context] = field(default_factory=set)  # TensorFlow's stubs say that a size may be None.
     library_calls: set[Context] = field(default_factory=set)  # A neutral tensor goes to a framework's function.
     tensor_returns: set[Context] = field(default_factory=set)  # An operator's result, which is Any, is returned.
