@@ -15,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tftypes
+from tests.support import need
 from tftypes import ConversionError, Float32, Int32, Tensor, TensorLike, convert_to_tensor
 
 
@@ -158,8 +159,7 @@ def test_nesting_to_the_limit_and_repeated_rows_are_fine():
 
 
 def test_tensors_are_returned_as_they_are():
-    import array_api_strict
-
+    array_api_strict = need("array_api_strict")
     for tensor in (np.zeros(2), np.float16(1), np.array(["a"]), np.ma.array([1]), array_api_strict.ones(2)):
         assert convert_to_tensor(tensor) is tensor
         assert convert_to_tensor(tensor, tensor.dtype) is tensor

@@ -9,7 +9,7 @@ from tests.installs.environments import Environment, find_python, oldest, succee
 pytestmark = pytest.mark.slow
 
 CORE = ["types", "checking", "specs", "conversion", "sharding", "objectgraph", "pipeline"]
-NEIGHBOURS = ["beartype", "cloudpickle", "pydantic"]
+NEIGHBOURS = ["array-api-strict", "beartype", "cloudpickle", "pydantic"]
 
 
 def passed(environment, clone, tests):

@@ -5,7 +5,7 @@ import importlib
 import pytest
 
 from tests.support import need
-from tftypes import Int32, MismatchError, Shape
+from tftypes import Int32, Int64, MismatchError, Shape
 from tftypes.pipeline import GraphRunner, Memory, enrich, recall, rename
 
 
@@ -13,7 +13,8 @@ from tftypes.pipeline import GraphRunner, Memory, enrich, recall, rename
 def scalar(request):
     framework, name = request.param.split(".")
     need(framework)
-    return getattr(importlib.import_module(f"tftypes.{framework}"), name)[Int32, Shape[()]]
+    dtype = Int64 if framework == "numpy" else Int32  # numpy 1 widens an int32 scalar times a Python int.
+    return getattr(importlib.import_module(f"tftypes.{framework}"), name)[dtype, Shape[()]]
 
 
 def affine(scalar, feed, fetch, times=1, plus=0, **options):

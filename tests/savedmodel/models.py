@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from google.protobuf import json_format
 
 from tests.support import PUBLIC_DATA, ROOT
 from tftypes._schema import load
@@ -56,9 +57,9 @@ def add_hostile_names(meta):
         arguments = {"tuple_value": {"values": [tensor, {"string_value": name}]}}
         keywords = {"dict_value": {"fields": {f"{name} ": tensor}}}
         record = {"named_tuple_value": {"name": name, "values": [{"key": name, "value": tensor}]}}
-        structure = load("structure").StructuredValue
-        trace.canonicalized_input_signature.CopyFrom(structure(tuple_value={"values": [arguments, keywords]}))
-        trace.output_signature.CopyFrom(structure(dict_value={"fields": {name: tensor, "record": record}}))
+        # Older constructors take no dict for the value in a map.
+        json_format.ParseDict({"tuple_value": {"values": [arguments, keywords]}}, trace.canonicalized_input_signature)
+        json_format.ParseDict({"dict_value": {"fields": {name: tensor, "record": record}}}, trace.output_signature)
         names = {"list_value": {"values": [{"string_value": "first"}, {"string_value": name}]}}
         spec = {"fullargspec": {"named_tuple_value": {"values": [{"key": "args", "value": names}]}}}
         graph.nodes.add(function={"concrete_functions": [f"trace {name}"], "function_spec": spec}, registered_name=name)
