@@ -1,6 +1,7 @@
 """What an index says: each tensor's dtype and shape, and where its pieces lie. Nothing in it is taken on trust."""
 
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -23,6 +24,7 @@ MAX_SHARDS = MAX_DEVICES
 
 _BUNDLE = load("bundle")
 _SHAPE = load("tensor").TensorShapeProto
+_SIZE = attrgetter("size")
 _VERSION = 1
 _NOT_A_MESSAGE = (DecodeError, UnicodeDecodeError)
 
@@ -64,7 +66,7 @@ class Index:
         specs = {}
         known: dict[tuple[int, bytes], TensorSpec] = {}
         entry = _BUNDLE.BundleEntryOutline()
-        parse = entry.ParseFromString
+        parse, parse_shape = entry.ParseFromString, _SHAPE.FromString
         for key, value in self._records.items():
             if key[0]:
                 name = key.decode("utf-8", "surrogateescape")
@@ -72,7 +74,7 @@ class Index:
                     parse(value)
                     spec = known.get(kind := (entry.dtype, entry.shape))
                     if spec is None:
-                        spec = known[kind] = TensorSpec(*_outline(entry.dtype, _SHAPE.FromString(kind[1])))
+                        spec = known[kind] = TensorSpec(_sizes(parse_shape(kind[1])), dtype_from_number(kind[0]))
                 except (*_NOT_A_MESSAGE, FormatError) as error:
                     raise self.damage(name, error) from None
                 specs[name] = spec
@@ -161,12 +163,17 @@ def _shard_count(record: bytes | None) -> int:
 
 
 def _outline(dtype: int, shape: Any) -> Outline:
-    sizes = tuple([dim.size for dim in shape.dim])
-    if len(sizes) > MAX_RANK:
+    return Outline(_sizes(shape), dtype_from_number(dtype))
+
+
+def _sizes(shape: Any) -> tuple[int, ...]:
+    dims = shape.dim
+    if len(dims) > MAX_RANK:
         raise FormatError(f"its rank is past the limit of {MAX_RANK}")
-    if shape.unknown_rank or min(sizes, default=0) < 0:
+    sizes = tuple(map(_SIZE, dims[:]))  # A slice, since protobuf ends a plain loop with a costly IndexError.
+    if shape.unknown_rank or (sizes and min(sizes) < 0):
         raise FormatError("its shape is not fully known")
-    return Outline(sizes, dtype_from_number(dtype))
+    return sizes
 
 
 def encode_index(outlines: Mapping[str, Outline], pieces: Iterable[Piece], shard_count: int) -> bytes:
