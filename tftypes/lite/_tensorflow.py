@@ -27,7 +27,7 @@ _REMEDIES = {"TF Select": "enable_select_tf_ops runs TensorFlow's", "Custom": "a
 _SINGLE_BATCH = "default_to_single_batch_in_tensor_list_ops"
 _OPEN_LOOP = (
     "a loop, such as a recurrent layer's, collects tensors of unknown size: give the inputs a batch size of 1 "
-    "(--batch_size 1), export the model with every size fixed, or set enable_select_tf_ops"
+    "(--batch_size 1), export with an input_signature that fixes every size, or set enable_select_tf_ops"
 )
 
 
