@@ -65,6 +65,44 @@ def test_leftovers_never_stand_in_for_a_missing_shard(tmp_path, earlier, now, ca
     assert stored(tmp_path) == summary(NEW)
 
 
+@pytest.mark.parametrize("earlier", [[2, 2, 0], [2, 2, 0, 1, 3]])
+def test_a_shard_from_two_saves_ago_is_refused_though_none_was_written_more_often(tmp_path, earlier):
+    save_shards(tmp_path / "c", OLD, earlier)
+    save_shards(tmp_path / "c", NEW, [0, 1, 3])
+    with pytest.raises(FormatError, match="device 2 may be left from an earlier save"):
+        checkpoint.merge(tmp_path / "c", PLAN)
+
+
+@pytest.mark.parametrize("piece", [np.zeros(5), np.ma.masked_all((1, 8))], ids=["refused at once", "while writing"])
+def test_an_old_shard_does_not_stand_in_for_a_save_that_failed(tmp_path, piece):
+    save_shards(tmp_path / "c", OLD, [2])
+    save_shards(tmp_path / "c", NEW, [0, 1, 3])
+    with pytest.raises(Error):
+        checkpoint.save_shard(tmp_path / "c", PLAN, 2, {"w": piece})
+    with pytest.raises(FormatError, match=r"no shard has been saved.* by device 2"):
+        checkpoint.merge(tmp_path / "c", PLAN)
+    save_shards(tmp_path / "c", NEW, [2])
+    save_shards(tmp_path / "c", NEW, [0, 1, 3])
+    checkpoint.merge(tmp_path / "c", PLAN)
+    assert stored(tmp_path) == summary(NEW)
+
+
+def test_shards_that_a_merge_could_not_remove_are_not_merged_again(tmp_path, monkeypatch):
+    save_shards(tmp_path / "c", OLD, range(4))
+    monkeypatch.setattr(_shards.shutil, "rmtree", lambda *arguments, **options: None)
+    checkpoint.merge(tmp_path / "c", PLAN)
+    with pytest.raises(FormatError, match=r"no shard has been saved.* by device 0, 1, 2, 3"):
+        checkpoint.merge(tmp_path / "c", PLAN, overwrite=True)
+
+
+def test_a_save_that_begins_during_a_merge_stops_it(tmp_path, monkeypatch):
+    save_shards(tmp_path / "c", OLD, range(4))
+    folder = next(tmp_path.glob("c.unmerged/*/dev-2-of-8"))
+    monkeypatch.setattr(_shards, "_warn_of_unjoinable", lambda plan: _shards._withdraw(folder))
+    with pytest.raises(FormatError, match="device 2 saved again during the merge"):
+        checkpoint.merge(tmp_path / "c", PLAN)
+
+
 def test_a_job_that_crashed_half_way_can_be_restarted(tmp_path, monkeypatch):
     save_shards(tmp_path / "c", OLD, [3])
     save_shards(tmp_path / "c", OLD, [1], save_id="abandoned")

@@ -1,7 +1,10 @@
 """The names of a checkpoint's files, and the way from what people pass to its prefix."""
 
+import glob
+import itertools
 import os
 import re
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from google.protobuf import text_format
@@ -17,7 +20,9 @@ MAX_STATE_BYTES = 2**22
 DATA_SUFFIX = r"\.data-[0-9]{5,}-of-[0-9]{5,}"
 _FILE_SUFFIX = re.compile(rf"(\.index|\.meta|{DATA_SUFFIX})$")
 _STATE_FILE = "checkpoint"
+_STAGING_SUFFIX = ".unmerged"
 _NAMES_LISTED = 5
+_NAMES_SEARCHED = 100
 
 
 def index_path(prefix: str) -> str:
@@ -26,6 +31,11 @@ def index_path(prefix: str) -> str:
 
 def data_path(prefix: str, shard: int, shard_count: int) -> str:
     return f"{prefix}.data-{shard:05}-of-{shard_count:05}"
+
+
+def staging_path(prefix: str) -> str:
+    """Where the shards of a save from several processes wait for their merge."""
+    return prefix + _STAGING_SUFFIX
 
 
 def target_prefix(path: StrPath) -> str:
@@ -53,11 +63,17 @@ def find_prefix(path: StrPath) -> str:
     _refuse_single_file(given)
     if stem == given and os.path.exists(given):
         raise UnsupportedError(f"{given} is not part of a checkpoint: there is no {index_path(given)}")
-    raise NotFoundError(f"there is no checkpoint at {given}: {index_path(stem)} is missing")
+    hint = _nearby(os.path.dirname(stem), os.path.basename(stem))
+    raise NotFoundError(f"there is no checkpoint at {given}: {index_path(stem)} is missing{hint}")
 
 
 def _local(path: StrPath) -> str:
+    if not isinstance(path, str | bytes | os.PathLike):
+        hint = "; give its prefix" if hasattr(path, "prefix") else ""
+        raise RequestError(f"expected a checkpoint's path, not {type(path).__name__}{hint}")
     text = os.fsdecode(path)
+    if "\0" in text:
+        raise RequestError(f"{text!r} cannot be a path, since it holds a NUL")
     if re.match(r"[a-z][a-z0-9]+://", text):
         raise RequestError(f"{text} is a URL; a checkpoint must be on a local or mounted file system")
     return text
@@ -75,11 +91,30 @@ def _in_folder(folder: str) -> str:
         return _from_state(os.path.join(folder, _STATE_FILE))
     names = sorted(name for name in os.listdir(folder) if name.endswith(".index") and not name.startswith("."))
     if len(names) > 1:
-        listed = ", ".join(names[:_NAMES_LISTED]) + (", ..." if len(names) > _NAMES_LISTED else "")
-        raise RequestError(f"{folder} holds {len(names)} checkpoints ({listed}); name one")
+        raise RequestError(f"{folder} holds {len(names)} checkpoints ({_listed(names)}); name one")
     if not names or not os.path.isfile(os.path.join(folder, names[0])):
-        raise NotFoundError(f"there is no checkpoint in the folder {folder}")
+        for name in sorted(os.listdir(folder))[:_NAMES_SEARCHED]:
+            with suppress(OSError):
+                _refuse_single_file(os.path.join(folder, name))
+        raise NotFoundError(f"there is no checkpoint in the folder {folder}{_nearby(folder, '')}")
     return os.path.join(folder, names[0].removesuffix(".index"))
+
+
+def _nearby(folder: str, start: str) -> str:
+    """For the end of an error, what may have been meant: in a folder, by a name that starts so."""
+
+    def matching(pattern: str) -> list[str]:
+        found = glob.iglob(glob.escape(os.path.join(folder, start)) + pattern)
+        return sorted(itertools.islice(found, _NAMES_SEARCHED))
+
+    if waiting := matching(_STAGING_SUFFIX if start else f"*{_STAGING_SUFFIX}"):
+        return f"; the shards in {waiting[0]} have not been merged"
+    found = matching("*.index") or matching("*/*.index") or matching("*/variables/variables.index")
+    return f"; did you mean {_listed([path.removesuffix('.index') for path in found])}?" if found else ""
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_NAMES_LISTED]) + (", ..." if len(names) > _NAMES_LISTED else "")
 
 
 def _from_state(path: str) -> str:

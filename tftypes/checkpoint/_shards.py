@@ -20,7 +20,7 @@ from tftypes.checkpoint._commit import commit
 from tftypes.checkpoint._draft import Draft
 from tftypes.checkpoint._errors import RequestError
 from tftypes.checkpoint._index import Index, Piece, encode_index
-from tftypes.checkpoint._paths import data_path, index_path, target_prefix
+from tftypes.checkpoint._paths import data_path, index_path, staging_path, target_prefix
 from tftypes.checkpoint._save import Held, as_tensors, write_tensors
 from tftypes.checkpoint._storage import JOINABLE_DTYPES, check_storable
 from tftypes.checkpoint._streams import check_sizes
@@ -28,9 +28,11 @@ from tftypes.checkpoint._work import LOADED_AT
 from tftypes.sharding import SavePlan, device_suffix
 from tftypes.sharding._boxes import box_text, sizes_of
 from tftypes.sharding._inputs import outlines_of
+from tftypes.sharding._mesh import checked_device
 
 _BUNDLE = "shard"
 _HISTORY = "history.json"
+_WITHDRAWN = "withdrawn"
 _ITEMS_LISTED = 8
 
 
@@ -52,18 +54,21 @@ def save_shard(
         plan: The same plan in every process.
         device_id: The device. For one that the plan leaves idle, nothing is written.
         pieces: By name, the device's own slice of each tensor. Those that other devices save are passed over.
-        save_id: Anything that all processes agree on and no earlier attempt used, given to `merge` too. It lets
-            `merge` tell for certain this save's shards from those that a crashed one left.
+        save_id: Anything that all processes agree on and no earlier attempt used, given to `merge` too. Only this
+            tells for certain this save's shards from those that a crashed one left: without it, a device that never
+            calls `save_shard` may have its old shard merged in.
 
     Raises:
         MismatchError: A piece is missing, or its dtype or shape is not that of the device's slice.
     """
     target = target_prefix(prefix)
+    folder = _device_folder(_staging(target, plan, save_id), plan, checked_device(device_id, plan.device_count))
+    if save_id is None:
+        _withdraw(folder)
     held = _held(plan, device_id, pieces)
     if not held:
         return
     _warn_of_unjoinable(plan)
-    folder = _device_folder(_staging(target, plan, save_id), plan, device_id)
     earlier = _History()
     with suppress(FormatError):
         earlier = _read_history(folder)
@@ -72,7 +77,7 @@ def save_shard(
         draft = Draft(new, [device_id])
         written = write_tensors(draft, plan._outlines, held)
         draft.shards[0].rename(data_path(str(new / _BUNDLE), 0, 1))
-        Path(index_path(str(new / _BUNDLE))).write_bytes(encode_index(plan._outlines, written, 1))
+        _index_in(new).write_bytes(encode_index(plan._outlines, written, 1))
         (new / _HISTORY).write_text(json.dumps(history))
 
 
@@ -95,7 +100,7 @@ def merge(prefix: StrPath, plan: SavePlan, *, overwrite: bool = False, save_id: 
     refuse_existing(index_path(target), overwrite)
     staging = _staging(target, plan, save_id)
     folders = {device: _device_folder(staging, plan, device) for device in plan.devices}
-    if missing := [device for device, folder in folders.items() if not folder.is_dir()]:
+    if missing := [device for device, folder in folders.items() if not _index_in(folder).is_file()]:
         raise FormatError(
             f"{target} cannot be merged: no shard has been saved, with this plan and save_id, "
             f"by device {_listed(missing)}"
@@ -111,8 +116,12 @@ def merge(prefix: StrPath, plan: SavePlan, *, overwrite: bool = False, save_id: 
         shards = Draft(scratch, plan.devices).shards
         pieces = []
         for shard, (device, folder) in enumerate(folders.items()):
-            pieces += [piece._replace(shard=shard) for piece in _take(folder, plan, device, shards[shard])]
-            if _read_history(folder) != histories[device]:
+            try:
+                pieces += [piece._replace(shard=shard) for piece in _take(folder, plan, device, shards[shard])]
+                has_changed = _read_history(folder) != histories[device]
+            except FileNotFoundError:
+                has_changed = True
+            if has_changed:
                 raise FormatError(f"{target} cannot be merged: device {device} saved again during the merge")
         commit(target, shards, plan._outlines, pieces, overwrite=overwrite)
     _clear(staging, min((history.began for history in histories.values()), default=0.0))
@@ -148,12 +157,25 @@ def _warn_of_unjoinable(plan: SavePlan) -> None:
 
 
 def _staging(prefix: str, plan: SavePlan, save_id: int | str | None) -> Path:
+    if not isinstance(plan, SavePlan):
+        raise RequestError(f"expected the plan that plan_save gives, not {type(plan).__name__}")
     identity = ascii((plan._digest, None if save_id is None else str(save_id)))
-    return Path(f"{prefix}.unmerged", hashlib.sha256(identity.encode()).hexdigest()[:32])
+    return Path(staging_path(prefix), hashlib.sha256(identity.encode()).hexdigest()[:32])
 
 
 def _device_folder(staging: Path, plan: SavePlan, device_id: int) -> Path:
     return staging / device_suffix(device_id, plan.device_count).lstrip("_")
+
+
+def _index_in(folder: Path) -> Path:
+    return Path(index_path(str(folder / _BUNDLE)))
+
+
+def _withdraw(folder: Path) -> None:
+    """Put a device's old shard out of a merge's reach, so that it cannot stand in if the new one fails or is killed."""
+    with suppress(FileNotFoundError):
+        _index_in(folder).replace(folder / _WITHDRAWN)
+        sync(folder)
 
 
 def _read_history(folder: Path) -> _History:
@@ -165,17 +187,19 @@ def _read_history(folder: Path) -> _History:
 
 
 def _doubtful(histories: dict[int, _History]) -> list[int]:
-    """The devices whose shards were already there when another device started over, and were not written again.
+    """The devices whose shards may not belong to the same save as the others'.
 
-    The exception is a job that crashed and was restarted: this process then began between the two saves.
+    One is surely old if another device has saved twice since. It is in doubt if another, which has saved more often,
+    has saved since, unless the job crashed and was restarted: this process then began between that one's two saves.
     """
-    rewrites = [history for history in histories.values() if history.writes > 1]
-    if len({history.writes for history in histories.values()}) == 1:
-        return []
+    last_previous = max((history.previous for history in histories.values()), default=0.0)
+    is_level = len({history.writes for history in histories.values()}) == 1
+    rewrites = [] if is_level else [history for history in histories.values() if history.writes > 1]
     return [
         device
         for device, own in histories.items()
-        if any(
+        if own.began < last_previous
+        or any(
             other.writes > own.writes and other.began >= own.began and not other.previous < LOADED_AT <= own.began
             for other in rewrites
         )
@@ -205,7 +229,8 @@ def _clear(staging: Path, began: float) -> None:
     with suppress(OSError):
         for attempt in staging.parent.iterdir():
             if attempt == staging or attempt.stat().st_mtime <= began:
-                shutil.rmtree(attempt, ignore_errors=True)
+                # First in one step, since a kill must not leave some shards that look like the start of a save.
+                shutil.rmtree(attempt.rename(attempt.with_name(f"spent-{os.urandom(8).hex()}")), ignore_errors=True)
         staging.parent.rmdir()
 
 
