@@ -30,10 +30,16 @@ class ExistsError(Error, FileExistsError):
     """The target of a write is already there."""
 
 
+class NotAFolderError(Error, NotADirectoryError):
+    """Something else stands where the target of a write needs a folder."""
+
+
 def refuse_existing(path: StrPath, overwrite: bool) -> None:
     """Raise if there is something at the path that may not be replaced."""
     if not overwrite and os.path.lexists(path):
-        raise ExistsError(f"{os.fspath(path)} already exists; ask to overwrite it, or choose another path")
+        raise ExistsError(
+            f"{os.fspath(path)} already exists; choose another path, or pass overwrite=True (--overwrite)"
+        )
 
 
 def write_file(path: StrPath, content: bytes, *, overwrite: bool = False) -> None:
@@ -121,7 +127,10 @@ def make_folder(folder: Path) -> None:
     """Make a folder and its missing parents, durably."""
     missing = [path for path in (folder, *folder.parents) if not path.is_dir()]
     for path in reversed(missing):
-        path.mkdir(exist_ok=True)
+        try:
+            path.mkdir(exist_ok=True)
+        except FileExistsError:  # To a caller, that would mean that the target has already been written.
+            raise NotAFolderError(f"{path} is in the way: it exists, and is not a folder") from None
         sync(path.parent)
 
 

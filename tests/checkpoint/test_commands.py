@@ -65,7 +65,7 @@ def test_a_folder_of_versions_is_a_model(run, tmp_path):
 
 def test_verify_tells_damage_from_a_wrong_call(run, tmp_path):
     folder = shutil.copytree(MESH_2X4, tmp_path / "copy")
-    assert run("verify", folder) == (0, f"{folder}: no damage found\n", "")
+    assert run("verify", folder) == (0, f"{folder / 'ckpt'}: no damage found\n", "")
     (folder / "ckpt.data-00007-of-00008").unlink()
     status, out, _ = run("verify", folder, "--json")
     report = json.loads(out)
@@ -74,6 +74,19 @@ def test_verify_tells_damage_from_a_wrong_call(run, tmp_path):
     (folder / "ckpt.index").write_bytes(b"")
     assert (run("verify", folder)[0], run("show", folder)[0]) == (1, 2)
     assert run("verify", tmp_path / "absent")[0] == run("verify", DATA / "checkpoints/legacy_v1_format/ckpt")[0] == 2
+
+
+def test_verify_does_not_pass_a_model_that_has_only_its_variables_left(run, tmp_path):
+    checkpoint.save(tmp_path / "variables/variables", {"w": 1})
+    status, out, error = run("verify", tmp_path)
+    assert status != 0
+    assert "saved_model.pb" in out + error
+    assert run("show", tmp_path, "--variables")[0] == 0
+
+
+@pytest.mark.parametrize("word", ["None", "_", ":"])
+def test_other_words_for_an_uncut_axis_are_told_the_right_one(run, word):
+    assert "write - for an axis that is not cut" in run("plan", *W, "--mesh", "x=2", "--layout", f"w=x,{word}")[2]
 
 
 def test_plan_draws_who_saves_what(run):

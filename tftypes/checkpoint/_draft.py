@@ -53,7 +53,7 @@ def _as_bytes(name: str, item: object) -> bytes:
     if isinstance(item, bytes):
         return item
     if not isinstance(item, str):
-        raise ConversionError(f"tensor {name!r} holds a {type(item).__name__}; an object array must hold bytes or str")
+        raise ConversionError(f"tensor {name!r}: an object array must hold bytes or str, not {type(item).__name__}")
     try:
         return item.encode()
     except UnicodeEncodeError as error:

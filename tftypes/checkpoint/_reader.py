@@ -99,6 +99,8 @@ class Checkpoint:
 
     def read_all(self, names: Iterable[str] | None = None) -> dict[str, "NDArray[Any]"]:
         """Several whole tensors, read on several threads. By default, all but variants, which have no value here."""
+        if isinstance(names, str):
+            raise RequestError(f"expected a list of names, such as [{names!r}]; read gives one tensor")
         if names is None:
             names = [name for name, spec in self.specs.items() if str(spec.dtype) not in OPAQUE_DTYPES]
         pieces = {name: self._stored(name).pieces for name in names}

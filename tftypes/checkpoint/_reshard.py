@@ -12,7 +12,7 @@ from tftypes._types.errors import FormatError
 from tftypes.checkpoint._arrays import allocate, assemble, drain, fill, view
 from tftypes.checkpoint._commit import commit
 from tftypes.checkpoint._draft import Draft
-from tftypes.checkpoint._errors import UnsupportedError
+from tftypes.checkpoint._errors import RequestError, UnsupportedError
 from tftypes.checkpoint._index import Index, Piece
 from tftypes.checkpoint._paths import find_prefix, index_path, target_prefix
 from tftypes.checkpoint._ragged import check_variants
@@ -66,6 +66,8 @@ def reshard(
         FileExistsError: There is a checkpoint at the target, and `overwrite` is not set.
         LayoutError: A layout does not fit its tensor.
     """
+    if executor is not None and not hasattr(executor, "submit"):
+        raise RequestError(f"expected a concurrent.futures.Executor, not {type(executor).__name__}")
     index, prefix = Index(find_prefix(source)), target_prefix(target)
     refuse_existing(index_path(prefix), overwrite)
     outlines, stored = {}, {}

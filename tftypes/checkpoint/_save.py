@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tftypes._files import StrPath, refuse_existing, scratch_folder
-from tftypes._frameworks import framework_of, is_tensor
+from tftypes._frameworks import framework_of, is_tensor, shape_of
 from tftypes._frameworks.base import loaded
 from tftypes._types.errors import ConversionError
 from tftypes.checkpoint._arrays import Array, drain, view
@@ -79,7 +79,13 @@ def as_tensors(values: Mapping[str, Any]) -> dict[str, Any]:
     """Tensors stay where they are, so that only those being written take room in the host's memory."""
     if not isinstance(values, Mapping):
         raise RequestError(f"expected a mapping from names to tensors, not {type(values).__name__}")
-    return {name: value if is_tensor(value) else _as_array(name, value) for name, value in values.items()}
+    return {name: value if _is_sized(value) else _as_array(name, value) for name, value in values.items()}
+
+
+def _is_sized(value: Any) -> bool:
+    """Whether it is a tensor that tells its sizes. A variable that may change shape does so only once it is read."""
+    shape = shape_of(value) if is_tensor(value) else None
+    return shape is not None and None not in shape
 
 
 def write_tensors(draft: Draft, outlines: Mapping[str, Outline], tensors: Iterable[Held]) -> list[Piece]:

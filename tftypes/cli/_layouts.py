@@ -10,6 +10,7 @@ from tftypes.cli._output import print_line
 from tftypes.sharding import Layout, LayoutError, Mesh
 
 _REST = "..."
+_MEANT_AS_UNCUT = ("None", "none", "_", ":", "*", "")
 
 
 def add_layout_options(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +63,8 @@ def _apply(rule: str, mesh: Mesh, ranks: Mapping[str, int], taken: Mapping[str, 
     words = [word.strip() for word in text.strip().removesuffix(",").split(",")] if text.strip() else []
     is_open = words[-1:] == [_REST]
     axes = [None if word in ("-", "unsharded") else word.split("+") for word in (words[:-1] if is_open else words)]
+    if unknown := [word for word in words if word in _MEANT_AS_UNCUT and word not in mesh.dims]:
+        raise LayoutError(f"write - for an axis that is not cut, not {unknown[0]!r}")
     by_rank = {len(axes): Layout(axes, mesh)}
 
     pattern = pattern if pattern in ranks else pattern.strip()

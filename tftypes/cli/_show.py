@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         _model_reports.show(path, tags=arguments.tags, as_json=arguments.json, as_dot=arguments.dot)
         return 0
-    if has_model and os.path.isdir(path):
+    if has_model and os.path.isdir(path) and not os.path.isdir(os.path.join(path, "variables")):
         from tftypes.savedmodel._formats import locate
 
         path = str(locate(path).parent)

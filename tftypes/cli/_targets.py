@@ -22,7 +22,7 @@ def is_model(arguments: argparse.Namespace) -> bool:
     """Whether the path is a SavedModel or a frozen graph. Anything else is taken for a checkpoint."""
     path: str = arguments.path
     if os.path.isdir(path):
-        found = _holds_model(path) or _holds_versions(path)
+        found = _holds_model(path) or _holds_models_parts(path)
     else:
         found = path.lower().endswith(_MODEL_SUFFIXES) and not os.path.exists(f"{path}.index")
     if arguments.tags is not None and not found:
@@ -34,11 +34,13 @@ def _holds_model(folder: str) -> bool:
     return any(os.path.isfile(os.path.join(folder, name)) for name in _MODEL_FILES)
 
 
-def _holds_versions(folder: str) -> bool:
-    """Whether it has numbered models, as TensorFlow Serving keeps them, and no checkpoint of its own."""
+def _holds_models_parts(folder: str) -> bool:
+    """Whether it has no checkpoint of its own, but a model's variables, or numbered models as for serving."""
     names = os.listdir(folder)
     if any(name.endswith(".index") for name in names):
         return False
+    if os.path.isfile(os.path.join(folder, "variables", "variables.index")):
+        return True
     return any(name.isdigit() and _holds_model(os.path.join(folder, name)) for name in names)
 
 

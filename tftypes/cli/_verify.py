@@ -15,28 +15,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    path = arguments.path
     with progress("Verifying") as update:
         try:
-            problems = _problems(arguments, update)
+            path, problems = _verify(arguments, update)
         except UnsupportedError:  # Not damage: we cannot tell.
             raise
         except FormatError as error:
             problems = [str(error)]
     if arguments.json:
-        print_json({"path": arguments.path, "ok": not problems, "problems": problems})
+        print_json({"path": path, "ok": not problems, "problems": problems})
     elif problems:
         for problem in problems:
             print_line(problem)
-        print_line(f"{arguments.path}: {counted(len(problems), 'problem')}", "red")
+        print_line(f"{path}: {counted(len(problems), 'problem')}", "red")
     else:
-        print_line(f"{arguments.path}: no damage found", "green")
+        print_line(f"{path}: no damage found", "green")
     return 1 if problems else 0
 
 
-def _problems(arguments: argparse.Namespace, update: Callable[[int, int], None]) -> list[str]:
+def _verify(arguments: argparse.Namespace, update: Callable[[int, int], None]) -> tuple[str, list[str]]:
+    """What was read, and its problems. A folder may hold other checkpoints too, so the one that was read is named."""
     if is_model(arguments):
         from tftypes.cli import _model_reports
 
-        return _model_reports.verify(arguments.path, tags=arguments.tags, progress=update)
+        return arguments.path, _model_reports.verify(arguments.path, tags=arguments.tags, progress=update)
     with checkpoint.open(arguments.path) as saved:
-        return saved.verify(progress=update)
+        return saved.prefix, saved.verify(progress=update)

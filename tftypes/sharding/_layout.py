@@ -172,7 +172,7 @@ def check_fit(layout: Layout, shape: tuple[int, ...], uneven: bool) -> None:
         if size % ways and not uneven:
             raise LayoutError(
                 f"axis {axis} has size {size}, which does not divide into {ways} slices along "
-                f"{'+'.join(layout._axes[axis])!r}; choose another layout, or ask for uneven slices"
+                f"{'+'.join(layout._axes[axis])!r}; choose another layout, or pass uneven=True (--uneven)"
             )
 
 

@@ -99,6 +99,10 @@ def plan_restore(
         LayoutError: A layout does not fit its tensor, or a name is not stored.
         FormatError: The stored slices of a tensor leave a gap or overlap.
     """
+    if not hasattr(stored, "specs") or not hasattr(stored, "slices"):
+        raise LayoutError(f"expected an open checkpoint or a SavePlan, not {type(stored).__name__}")
+    if isinstance(names, str):
+        raise LayoutError(f"expected a list of names, such as [{names!r}]")
     outlines = stored._outlines if isinstance(stored, SavePlan) else outlines_of(stored.specs)
     fitted = fitted_layouts(outlines, layouts, uneven)
     trees: dict[tuple[tuple[int, ...], tuple[Box, ...]], BoxTree] = {}
