@@ -57,5 +57,5 @@ def test_large_installed_code_gets_no_new_error(tmp_path, package):
     shutil.copytree(folder, tmp_path / folder.name, ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "canary.py").write_text("import numpy as np\nimport tftypes\nnp.zeros(2) + np.zeros(3)\n")
     without, found = (set(running.mypy(tmp_path, ".", plugin=on, cache=tmp_path / f".{on}")) for on in (False, True))
-    assert [report for report in found - without if report.file != "canary.py"] == []
+    assert [report for report in found - without if report.is_error and report.file != "canary.py"] == []
     assert running.errors_of(found - without, "canary.py")
