@@ -277,7 +277,7 @@ def test_checked_looks_at_a_datasets_spec_and_takes_nothing_from_it(objects, tf)
     consume([np.zeros(2, "i8")])
     with pytest.raises(MismatchError, match=r"rows\.element_spec is int64\[3\]"):
         consume(tf.data.Dataset.range(6).batch(3, drop_remainder=True))
-    with pytest.raises(MismatchError, match="must be tftypes.Iterable"):
+    with pytest.raises(MismatchError, match=r"must be tftypes\.Iterable"):
         consume(3)
 
 
