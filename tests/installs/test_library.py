@@ -46,7 +46,7 @@ def test_it_imports_and_refuses_wrong_calls_without_tensorflow(user):
 
 @pytest.mark.parametrize("command", [("mypy", "--output=json"), ("tftypes", "check", "--json")], ids=["bare", "plugin"])
 def test_mypy(user, command):
-    assert deviations(CASES, findings(user.run(*command, "--strict", CASES.name))) == {}
+    assert deviations(CASES, findings(user.run(*command, CASES.name, "--strict"))) == {}
 
 
 def test_mypy_accepts_the_library_itself(user, clone):
