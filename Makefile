@@ -32,9 +32,10 @@ docs: .venv/installed
 api: .venv/installed
 	$(BIN)/python -m tests.api.surface > tests/api/record.txt
 
+# Compiling all of TensorFlow and torch would take minutes; Python compiles what the tests import.
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-compile --requirement requirements.txt
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 

@@ -1,4 +1,4 @@
-"""mypy's time with the plugin, as a ratio to its time without: `python -m benchmarks.plugin [ROUNDS]`."""
+"""mypy's time with the plugin, as a ratio to its time without: the best of two cold and five warm runs."""
 
 import importlib.util
 import resource
@@ -8,9 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import print_table
+from benchmarks.harness import ROOT, print_table
 
-ROOT = Path(__file__).resolve().parent.parent
 WARM_ROUNDS = 5
 
 
@@ -45,7 +44,7 @@ def measure(source: Path, edited: str, rounds: int) -> dict[str, dict[str, float
 
 
 def main() -> None:
-    rounds = int(sys.argv[1]) if sys.argv[1:] else 3
+    rounds = int(sys.argv[1]) if sys.argv[1:] else 2
     torch = importlib.util.find_spec("torch")
     if torch is None or torch.origin is None:
         sys.exit("This benchmark checks torch's source, so it needs torch.")
