@@ -3,6 +3,9 @@ BIN := .venv/bin
 MYPY := $(BIN)/mypy --config-file typecheck.ini
 SHADOWED := $(patsubst %.pyi,%.py,$(wildcard tftypes/_types/*.pyi))
 
+# Tests and benchmarks start many processes, and each would compile everything that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint test-slow bench docs api
 
 demo: .venv-demo/installed
