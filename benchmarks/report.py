@@ -69,15 +69,19 @@ def draw_chart(checking: str) -> None:
         figure.savefig(PAGE.with_name("overhead.svg"), metadata={"Date": None})
 
 
-def main(names: list[str]) -> None:
+def replace_section(title: str, text: str) -> None:
     _, *parts = re.split(r"^## (.*)\n\n", PAGE.read_text() if PAGE.exists() else "", flags=re.MULTILINE)
-    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    sections = dict(zip(parts[::2], parts[1::2], strict=True)) | {title: text}
+    kept = [f"## {title}\n\n{sections[title].strip()}\n" for title in TITLES.values() if title in sections]
+    PAGE.write_text("\n".join([introduction(), *kept]))
+
+
+def main(names: list[str]) -> None:
     for name in names or TITLES:
-        sections[TITLES[name]] = measure(name)
-        kept = [f"## {title}\n\n{sections[title].strip()}\n" for title in TITLES.values() if title in sections]
-        PAGE.write_text("\n".join([introduction(), *kept]))
+        section = measure(name)
+        replace_section(TITLES[name], section)
         if name == "checking":
-            draw_chart(sections[TITLES[name]])
+            draw_chart(section)
 
 
 if __name__ == "__main__":
