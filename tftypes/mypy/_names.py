@@ -9,6 +9,7 @@ DTYPE_OF = f"{_CORE}.core.DTypeOf"
 SIZE = f"{_CORE}.core.Size"
 BROADCASTS_TO = f"{_CORE}.core.BroadcastsTo"
 COMPUTED = {f"{_CORE}.core.{name}": name for name in ("Add", "Sub", "Mul", "Div", "Min", "Max", "Broadcast")}
+TENSOR_LIKE = "tftypes._types.tensors.TensorLike"
 REVEAL = "tftypes._checking.reveal_shape"
 CHECK = "tftypes._checking.check"
 # The member in which a Dimension's value reaches the cache and the daemon.
@@ -16,7 +17,7 @@ VALUE = "_tftypes_value"
 
 # Each with its framework.
 TENSORS = {
-    "tftypes._types.tensors.TensorLike": None,
+    TENSOR_LIKE: None,
     "tftypes._types.tensors.Tensor": None,
     "tftypes._types.tensors.Variable": None,
     f"{_CORE}.numpy.Array": "numpy",

@@ -121,7 +121,8 @@ class Reader:
     def _instance(self, instance: Instance, depth: int) -> Value:
         name = instance.type.fullname
         if name in _names.TENSORS:
-            return Tensor(self._shape(instance.args[1]), self._dtype(instance.args[0]), _names.TENSORS[name])
+            shape, dtype = self._shape(instance.args[1]), self._dtype(instance.args[0])
+            return Tensor(shape, dtype, _names.TENSORS[name], converts=name == _names.TENSOR_LIKE)
         if name in _names.PLAIN_TENSORS:
             return Tensor(framework=_names.PLAIN_TENSORS[name])
         if name in _SCALARS:

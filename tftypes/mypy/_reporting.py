@@ -12,6 +12,7 @@ from tftypes.mypy._codes import DTYPE, SHAPE
 from tftypes.mypy._flow.findings import Findings
 
 _MISMATCHES = {"arg-type", "return-value", "assignment", "list-item", "dict-item", "typeddict-item", "misc"}
+_ABOUT_NONE = {"union-attr", "operator", "index", "arg-type", "return-value"}
 _QUOTED = re.compile(r'"([^"]*)"')
 _TENSOR = re.compile(r"(?:[\w.]+\.)?\b(?:Tensor|Array|Variable|TensorLike)\[")
 
@@ -80,6 +81,15 @@ def _explains(info: ErrorInfo) -> bool:
 
 def _is_overruled(info: ErrorInfo, findings: Findings) -> bool:
     code, message = info.code.code if info.code else "", info.message
+    if code in _ABOUT_NONE and re.search(r'[" ]None"', message):
+        # mypy marks only where an operation starts.
+        is_operand = code == "operator" and any(
+            p.line == info.line and p.column >= info.column for p in findings.not_none
+        )
+        if is_operand or _starts(info, findings.not_none):
+            return True
+    if (code == "index" and "EllipsisType" in message) or (code == "attr-defined" and '"__iter__"' in message):
+        return _within(info, findings.unstubbed)
     if code == "no-any-return":
         return _starts(info, findings.tensor_returns)
     if code == "operator":

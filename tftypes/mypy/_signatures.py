@@ -1,7 +1,17 @@
 """Finding the declared signature behind a call."""
 
 from mypy.nodes import CallExpr, Decorator, Expression, FuncDef, MemberExpr, NameExpr, TypeInfo
-from mypy.types import CallableType, Instance, ProperType, TupleType, Type, UnionType, UnpackType, get_proper_type
+from mypy.types import (
+    CallableType,
+    Instance,
+    NoneType,
+    ProperType,
+    TupleType,
+    Type,
+    UnionType,
+    UnpackType,
+    get_proper_type,
+)
 
 from tftypes.mypy import _names
 
@@ -75,3 +85,8 @@ def _words(decorator: Expression) -> list[str]:
     if isinstance(decorator, CallExpr):
         return [word for part in (decorator.callee, *decorator.args[:1]) for word in _words(part)]
     return [decorator.name] if isinstance(decorator, (NameExpr, MemberExpr)) else []
+
+
+def may_be_none(declared: Type | None) -> bool:
+    proper = get_proper_type(declared)
+    return isinstance(proper, NoneType) or (isinstance(proper, UnionType) and any(map(may_be_none, proper.items)))

@@ -22,6 +22,8 @@ from tftypes.mypy._algebra.values import (
     sizes_of,
 )
 
+_LADDER = ("bool", "int", "float", "complex")
+
 
 class Bindings:
     """What one call has shown of its variables. `fit`, `finish` and `result` raise `Clash`."""
@@ -50,7 +52,8 @@ class Bindings:
     def fit(self, pattern: Value | Run, value: Value | Run, where: str) -> None:
         if isinstance(pattern, Tensor) and isinstance(value, Tensor):
             self._fit_shape(pattern.shape, value, where)
-            if pattern.framework in (None, value.framework):  # Or else it is converted on the way.
+            is_cast = pattern.converts and value.framework == "numpy" and not _descends(value.dtype, pattern.dtype)
+            if pattern.framework in (None, value.framework) and not is_cast:  # Or else it is converted on the way.
                 self._fit_dtype(pattern.dtype, value.dtype, f"the dtype of {where}", f"from {where}")
         elif isinstance(pattern, DTypeObject) and isinstance(value, DTypeObject):
             self._fit_dtype(pattern.dtype, value.dtype, where, f"from {where}")
@@ -249,6 +252,14 @@ class Bindings:
 
 def _is_negative(size: Dim) -> bool:
     return isinstance(size, int) and size < 0
+
+
+def _descends(dtype: DType, target: DType) -> bool:
+    """Whether a cast would go down the ladder of kinds, which conversion refuses."""
+    if not (isinstance(dtype, str) and isinstance(target, str)):
+        return False
+    kinds = [kind for kind in _LADDER if kind in dtype], [kind for kind in _LADDER if kind in target]
+    return all(kinds) and _LADDER.index(kinds[0][0]) > _LADDER.index(kinds[1][0])
 
 
 def _exclusive(a: DType, b: DType) -> bool:

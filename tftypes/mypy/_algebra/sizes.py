@@ -1,5 +1,6 @@
 """Symbolic sizes: sums of products of named axes, kept in one form so that equal sizes compare equal."""
 
+import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -8,6 +9,9 @@ from typing import Literal, TypeAlias
 # Past these a size is unknown, so that arithmetic in the checked code cannot stall the checker.
 MAX_FACTORS = 32
 MAX_SIZE = 2**63
+
+# Unrelated sizes that the usual strides divide, for trying out sizes that round.
+_SAMPLES = tuple(192 * prime for prime in (5, 7, 11, 13, 17))
 
 # variable: a TypeVar. label: a Dimension. run: the elements of a TypeVarTuple. opaque: a plain int of unknown value.
 Kind: TypeAlias = Literal["variable", "label", "run", "opaque", "floor", "Min", "Max", "Broadcast"]
@@ -211,7 +215,7 @@ def differ(a: Dim, b: Dim) -> bool:
         return label_of(a) != label_of(b)
     if not (isinstance(a, Expr) and isinstance(b, Expr) and is_rigid(a) and is_rigid(b)):
         return False
-    if not _atoms(subtract(_exact(a), _exact(b))):
+    if not _atoms(subtract(_exact(a), _exact(b))) or _round_alike(a, b):
         return False  # Rounding may account for it.
     left, right = names_in(a), names_in(b)
     if left <= right or right <= left:
@@ -234,6 +238,17 @@ def _applied(atom: Atom, lookup: Callable[[Atom], Dim]) -> Dim:
     if atom.kind == "Min" or atom.kind == "Max":
         return extreme(atom.kind, *operands)
     return floor_divide(*operands) if atom.kind == "floor" else or_one(*operands)
+
+
+def _round_alike(a: Dim, b: Dim) -> bool:
+    """Whether the sizes are equal once the right names are even or odd, as `2 * ((D + 1) // 2)` and `D` are."""
+    rounded = {name for atom in _atoms(a) | _atoms(b) if atom.kind == "floor" for name in _names(atom)}
+    names = sorted(names_in(a) | names_in(b), key=str)
+    if not rounded or len(names) > len(_SAMPLES):
+        return bool(rounded)
+    choices = [(size, size + 1) if name in rounded else (size,) for name, size in zip(names, _SAMPLES, strict=False)]
+    trials = (dict(zip(names, chosen, strict=True)) for chosen in itertools.product(*choices))
+    return any(substitute(subtract(a, b), trial.get) == 0 for trial in trials)
 
 
 def _exact(size: Dim) -> Dim:

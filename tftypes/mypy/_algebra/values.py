@@ -1,11 +1,11 @@
 """What the plugin knows of a Python value. None stands for a value of which it knows nothing."""
 
 import enum
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from tftypes.mypy._algebra.shapes import UNKNOWN, Run, Shape, has_rank, shape_text
-from tftypes.mypy._algebra.sizes import Dim, Expr, size_text
+from tftypes.mypy._algebra.sizes import Atom, Dim, Expr, names_in, size_text
 
 # A longer sequence is known by what its items share.
 MAX_ITEMS = 64
@@ -39,6 +39,7 @@ class Tensor:
     shape: Shape = UNKNOWN
     dtype: DType = None
     framework: str | None = None
+    converts: bool = field(default=False, compare=False)  # A `TensorLike`, to whose dtype numpy's values are cast.
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,18 @@ def shape_of(value: Value | Run) -> Shape:
         return () if is_scalar(value) else UNKNOWN
     inner = set(map(shape_of, value.items)) or {()}
     return (len(value.items), *inner.pop()) if len(inner) == 1 and has_rank(value.items) else UNKNOWN
+
+
+def axes_in(value: object) -> set[Atom]:
+    """The named sizes in a size, a tensor's shape or a sequence of these."""
+    if isinstance(value, Many):
+        return axes_in(value.item)
+    parts = value.shape if isinstance(value, Tensor) else value.items if isinstance(value, Items) else None
+    return names_in(value) if parts is None else {name for part in parts for name in axes_in(part)}
+
+
+def is_layer(value: object) -> bool:
+    return isinstance(value, Layer) or (isinstance(value, Items) and any(map(is_layer, value.items)))
 
 
 def item_of(value: Value) -> Value:

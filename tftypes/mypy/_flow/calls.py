@@ -11,11 +11,12 @@ from tftypes.mypy._algebra.values import Dotted, Items, Layer, Many, Object, Ten
 from tftypes.mypy._flow import builtin
 from tftypes.mypy._flow.declared import Arguments, Declared
 from tftypes.mypy._flow.survey import ALTERING_METHODS, RESHAPING_METHODS, key_of
-from tftypes.mypy._signatures import called_method
+from tftypes.mypy._signatures import called_method, signature_of
 from tftypes.mypy._tables import FUNCTIONS, LAYERS, TABLES
 from tftypes.mypy._tables.operation import Operation
 
 _UPDATES = frozenset({"set", "add", "subtract", "multiply", "min", "max"})
+_ASSERTS_SHAPE = frozenset({"set_shape", "ensure_shape"})
 _RETURN_SELF = frozenset({"to", "cuda", "cpu", "eval", "train", "requires_grad_"})
 
 
@@ -37,6 +38,10 @@ class Calls(Declared):
         with self.muted("raises" in name.lower()):  # A lambda that is meant to fail.
             arguments = self._arguments(call)
         self.spoil(arguments.keywords.get("out"))
+        if name.startswith("assert") or name in _ASSERTS_SHAPE:
+            self.relate([receiver, *arguments])
+            for value in arguments:
+                self.relate(item for item in getattr(value, "items", ()) if isinstance(item, Tensor))
         result: Value
         if fullname == _names.REVEAL:
             result = next(iter(arguments), None)
@@ -47,7 +52,7 @@ class Calls(Declared):
             result = narrowed(self.file.reader.value(self.file.types.get(call)), next(iter(arguments), None))
         elif isinstance(target, Dotted):
             result = self._call_library(call, target.path, arguments)
-        elif isinstance(target, (Object, Layer, Items)):
+        elif isinstance(target, (Object, Layer, Items)) and not self._is_compiled(callee, receiver):
             result = self._call_value(call, target, arguments)
         elif isinstance(callee, MemberExpr) and receiver is not None:
             result = self._call_method(call, callee, receiver, arguments)
@@ -73,6 +78,15 @@ class Calls(Declared):
         # Stubs often give a result its argument's type, shape and all.
         self.doubts += isinstance(place, Expression) and self.is_mistyped(place, result)
         return result
+
+    def _is_compiled(self, callee: Expression, receiver: Value) -> bool:
+        """Whether it is this file's function under `jax.jit` or `tf.function`. Another file's may hide a `vmap`."""
+        node = getattr(callee, "node", None)
+        if isinstance(receiver, Object) and isinstance(receiver.of_class, TypeInfo):
+            node = getattr(receiver.of_class.get(getattr(callee, "name", "")), "node", None)
+        if not isinstance(node, nodes.Decorator) or node.func not in self.file.survey.functions:
+            return False
+        return len(node.decorators) == 1 and not node.func.is_property and signature_of(node) is not None
 
     def _updated(self, selection: Expression) -> Value:
         """The array in jax's `x.at[i].set(y)`."""

@@ -11,6 +11,7 @@ from tftypes.mypy._algebra.matching import Bindings
 from tftypes.mypy._algebra.shapes import UNKNOWN, Run
 from tftypes.mypy._algebra.values import Items, Many, Object, Tensor, Value
 from tftypes.mypy._flow.members import Members
+from tftypes.mypy._flow.survey import key_of
 from tftypes.mypy._signatures import TRANSFORMS, is_transformed, mentions_ours, signature_of
 
 _Pair = tuple[int, int | str, Value]
@@ -94,8 +95,17 @@ class Declared(Members):
         if is_transformed(node) and getattr(node, "fullname", "").rpartition(".")[0] in ("", self.file.tree.fullname):
             self.doubts += 1
             return None
-        signature = signature_of(node)
+        signature = signature_of(node.func if isinstance(node, nodes.Decorator) and self._is_traced(node) else node)
         return signature if mentions_ours(signature) else None
+
+    def _is_traced(self, node: nodes.Decorator) -> bool:
+        """Whether it is this file's function under `tf.function`, for which the stubs have no type."""
+        survey = self.file.survey
+        if node.func not in survey.functions or len(node.decorators) != 1:
+            return False
+        decorator = getattr(node.decorators[0], "callee", node.decorators[0])
+        module, _, name = key_of(decorator).partition(".")
+        return (survey.imports.get(module), name) == ("tensorflow", "function")
 
     def _call(
         self,

@@ -12,6 +12,7 @@ from mypy.server.subexpr import get_subexpressions
 
 from tftypes.mypy._algebra.shapes import ANY_AXES, Run
 from tftypes.mypy._algebra.sizes import Atom, names_in
+from tftypes.mypy._algebra.sizes import symbol as size_named
 from tftypes.mypy._algebra.values import (
     Items,
     Many,
@@ -29,7 +30,7 @@ from tftypes.mypy._algebra.values import (
 from tftypes.mypy._flow import builtin
 from tftypes.mypy._flow.calls import Calls
 from tftypes.mypy._flow.declared import Arguments
-from tftypes.mypy._flow.frame import joined
+from tftypes.mypy._flow.frame import IS_SET, joined
 from tftypes.mypy._flow.survey import RESHAPING_ATTRIBUTES, key_of, leaves
 from tftypes.mypy._signatures import mentions_ours
 from tftypes.mypy._tables import TABLES
@@ -39,6 +40,7 @@ MAX_UNROLLED = 8
 
 # These ask about a tensor's values or its length, and never about its rank or dtype.
 _PLAIN_QUESTIONS = frozenset({"len", "abs", "float", "int", "any", "all", "isnan", "isinf", "isfinite", "allclose"})
+_RANK_QUESTIONS = frozenset({"ndim", "dim", "ndimension", "shape", "size"})
 
 _Comprehension = nodes.GeneratorExpr | nodes.DictionaryComprehension
 
@@ -47,13 +49,24 @@ class Expressions(Calls):
     def evaluate(self, expression: Expression) -> Value:
         doubts = self.doubts
         handler = _HANDLERS.get(type(expression))
-        return self.or_declared(handler(self, expression) if handler else None, expression, doubts)
+        value = self.or_declared(handler(self, expression) if handler else None, expression, doubts)
+        if self.is_autocast and isinstance(value, Tensor) and isinstance(expression, (nodes.CallExpr, nodes.OpExpr)):
+            return replace(value, dtype=None)
+        return value
+
+    def truth(self, value: Value) -> bool | None:
+        """Asking whether `n - m` is zero compares them."""
+        self.relate(map(size_named, names_in(value)))
+        return builtin.truth(value)
 
     def test(self, condition: Expression) -> bool | None:
         """Evaluate a condition. If it may go either way, forget what it may be asking about."""
-        outcome = builtin.truth(self.evaluate(condition))
+        outcome = self.truth(self.evaluate(condition))
         for part in get_subexpressions(condition) if outcome is None else ():
-            if isinstance(part, MemberExpr) and (part.name == "dtype" or part.name.startswith("is_")):
+            if isinstance(part, MemberExpr) and part.name in _RANK_QUESTIONS:
+                shape = getattr(self.values.get(key_of(part.expr)), "shape", ())
+                self.compared |= {Atom("run", axis.name) for axis in shape if isinstance(axis, Run) and axis.name}
+            elif isinstance(part, MemberExpr) and (part.name == "dtype" or part.name.startswith("is_")):
                 if isinstance(value := self.values.get(key_of(part.expr)), Tensor):
                     self.values[key_of(part.expr)] = replace(value, dtype=None)
                     self.stale.add(key_of(part.expr))
@@ -120,6 +133,7 @@ class Expressions(Calls):
 
     def _store_name(self, target: NameExpr, value: Value, is_stale: bool) -> None:
         name = target.name
+        self.values.pop(IS_SET.format(name), None)
         # mypy keeps a variable's first type, and a container's first idea of its items.
         is_rebound = self.stores.setdefault(name, target) is not target
         is_container = is_mutable(value) or (value is None and name in self.file.survey.altered)
@@ -149,7 +163,7 @@ class Expressions(Calls):
         left = self.evaluate(expression.left)
         if expression.op not in ("and", "or"):
             return self.operator(expression, expression.op, left, self.evaluate(expression.right))
-        outcome, stopper = builtin.truth(left), expression.op == "or"
+        outcome, stopper = self.truth(left), expression.op == "or"
         right = self._maybe(expression.right, is_dead=outcome is stopper)
         if outcome is not None:
             return left if outcome is stopper else right
@@ -177,6 +191,10 @@ class Expressions(Calls):
         for symbol, left, right in zip(expression.operators, values, values[1:], strict=False):
             if symbol in ("==", "!=", "in", "not in") or left in (1, 2) or right in (1, 2):
                 self.compared |= _names_of(left) | _names_of(right)
+            if symbol in ("is", "is not"):
+                self.relate([left, right])
+            else:
+                self.relate(map(size_named, names_in(left) | names_in(right)))
         if len(values) != 2:
             return None
         symbol = expression.operators[0]
@@ -187,7 +205,7 @@ class Expressions(Calls):
     def _unary(self, expression: nodes.UnaryExpr) -> Value:
         value = self.evaluate(expression.expr)
         if expression.op == "not":
-            outcome = builtin.truth(value)
+            outcome = self.truth(value)
             return Token.BOOL if outcome is None else not outcome
         if expression.op == "+":
             return value
@@ -201,6 +219,8 @@ class Expressions(Calls):
             return None
         base, key = self.evaluate(expression.base), self.evaluate(expression.index)
         if isinstance(base, Tensor):
+            if base.framework == "tensorflow" and Token.ELLIPSIS in getattr(key, "items", [key]):
+                self.file.findings.unstubbed.add(expression)
             return self.operate(expression, "", TABLES[base.framework].methods["__getitem__"], Arguments([base, key]))
         return builtin.subscript(base, key) if isinstance(base, (Items, Many)) else None
 

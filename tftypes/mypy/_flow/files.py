@@ -7,10 +7,22 @@ from mypy.types import CallableType, Type
 
 from tftypes.mypy._algebra.shapes import Run
 from tftypes.mypy._algebra.sizes import Atom, Expr, names_in, symbol
-from tftypes.mypy._algebra.values import DTypeObject, Family, Items, Many, Object, Tensor, Token, Value, sizes_of
+from tftypes.mypy._algebra.values import (
+    DTypeObject,
+    Family,
+    Items,
+    Many,
+    Object,
+    Tensor,
+    Token,
+    Value,
+    axes_in,
+    sizes_of,
+)
 from tftypes.mypy._flow.frame import File, Frame, joined
 from tftypes.mypy._flow.statements import Statements
 from tftypes.mypy._flow.survey import Survey, bindings, functions_of
+from tftypes.mypy._signatures import may_be_none
 
 
 def follow(tree: nodes.MypyFile, types: Mapping[nodes.Expression, Type], *, checks_untyped: bool) -> File:
@@ -45,12 +57,18 @@ def _follow_function(function: nodes.FuncDef, outer: Frame, owner: nodes.TypeInf
     frame = Statements(file, bound, outer, function)
     frame.is_muted = is_muted or is_unchecked
     declared = function.type.arg_types if isinstance(function.type, CallableType) else []
+    required: set[str] = set()
     for place, argument in enumerate(function.arguments):
         name = argument.variable.name
         value = file.reader.value(declared[place]) if place < len(declared) else None
         if place == 0 and owner and not function.is_static and not function.is_class and function.name != "__new__":
             frame.self_name, value = name, file.reader.itself(owner)
             frame.compared.update(*[file.compared.get(base, ()) for base in owner.mro])
+            frame.related.update(*[file.related.get(base, ()) for base in owner.mro])
+        if place < len(declared) and may_be_none(declared[place]):
+            frame.optional[name] = axes_in(value)
+        else:
+            required.update(variable for variable, _ in _variables(value))
         for variable, itself in _variables(value):
             frame.promises.assume(variable, itself, f"from {name}")
         if argument.kind.is_star():
@@ -60,13 +78,15 @@ def _follow_function(function: nodes.FuncDef, outer: Frame, owner: nodes.TypeInf
         frame.values[name] = frame.constants[name] = value
         frame.stores[name] = argument
         frame.declared.add(name)
+    for axes in frame.optional.values():
+        axes -= {axis for axis in axes if axis.name in required}
     frame.run(function.body.body)
     if owner and frame.in_constructor:
         ends = [*frame.returns, *([frame.values] if frame.is_reachable else [])]
         own = {name for name, _ in file.reader.itself(owner).variables}
         left = {key.partition(".")[2]: value for key, value in joined(ends or [{}]).items() if "." in key}
         file.attributes[owner] = {name: value if _outlasts(value, own) else None for name, value in left.items()}
-        file.compared[owner] = frame.compared
+        file.compared[owner], file.related[owner] = frame.compared, frame.related
     _follow_definitions(frame, frame, None)
 
 

@@ -19,4 +19,6 @@ class Findings:
     checks: set[Context] = field(default_factory=set)  # Plain ints are axes here too, though it is an expression.
     size_arithmetic: set[Context] = field(default_factory=set)  # TensorFlow's stubs say that a size may be None.
     library_calls: set[Context] = field(default_factory=set)  # A neutral tensor goes to a framework's function.
+    not_none: set[Context] = field(default_factory=set)  # An optional parameter was given a tensor of other axes.
+    unstubbed: set[Context] = field(default_factory=set)  # TensorFlow's stubs lack `...` in an index, and iteration.
     tensor_returns: set[Context] = field(default_factory=set)  # An operator's result, which is Any, is returned.

@@ -1,7 +1,8 @@
 """The state of one scope as it is followed."""
 
+import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -11,13 +12,17 @@ from mypy.types import Type
 from tftypes.mypy._algebra.matching import Bindings
 from tftypes.mypy._algebra.shapes import UNKNOWN, Clash, Unsure, has_rank
 from tftypes.mypy._algebra.sizes import Atom, names_in
-from tftypes.mypy._algebra.values import Items, Many, Tensor, Value, is_mutable, join
+from tftypes.mypy._algebra.values import Items, Many, Tensor, Value, axes_in, is_mutable, join
 from tftypes.mypy._flow.findings import Findings
 from tftypes.mypy._flow.survey import Survey
 from tftypes.mypy._reading import Reader
 from tftypes.mypy._signatures import mentions_ours
 
 Values = dict[str, Value]
+
+# Facts about a variable on one path. They stand among the values, so they last only while every path shares them.
+IS_GIVEN = "{} is given"  # The caller passed something other than None.
+IS_SET = "{} is set"  # It is not None now.
 
 
 @dataclass
@@ -31,6 +36,7 @@ class File:
     # What each constructor leaves on `self`, and the axes that it compares.
     attributes: dict[TypeInfo, Values] = field(default_factory=dict)
     compared: dict[TypeInfo, set[Atom]] = field(default_factory=dict)
+    related: dict[TypeInfo, set[frozenset[Atom]]] = field(default_factory=dict)
 
 
 class Frame:
@@ -49,11 +55,16 @@ class Frame:
         # Lists whose annotation says what any item is, whatever happens to them.
         self.declared: set[str] = set()
         # Axes that the code compares with something, and which may therefore equal another.
-        self.compared: set[Atom] = set(outer.compared) if outer else set()
+        self.compared: set[Atom] = outer.compared.union(*outer.optional.values()) if outer else set()
+        # Pairs of axes that the code weighs against each other, and which may therefore be equal.
+        self.related: set[frozenset[Atom]] = set(outer.related) if outer else set()
+        # The axes that only optional parameters have. Where one is left out, its axes may be anything.
+        self.optional: dict[str, set[Atom]] = {}
         self.promises: Bindings = (outer.promises if outer else Bindings()).promised()
         self.self_name: str | None = None
         self.is_reachable = True
         self.is_muted = False
+        self.is_autocast = False
         # On a loop's first pass only what runs unconditionally can be judged.
         self.is_first_pass = False
 
@@ -83,13 +94,23 @@ class Frame:
         except Unsure:
             pass
         except Clash as clash:
-            if any(self.compared & names_in(size) for size in clash.sizes) or not self.is_reachable:
+            if self._may_fit(clash) or not self.is_reachable:
                 self.file.findings.stale.add(place)
             elif not self.is_muted:
                 message = f'"{name}": {clash}' if name else str(clash)
                 self.file.findings.errors.setdefault(place, (message, clash.about_dtype))
         self.doubts += 1
         return None
+
+    def relate(self, values: Iterable[object]) -> None:
+        """The code compares these values' sizes."""
+        for a, b in itertools.combinations(map(axes_in, values), 2):
+            self.related.update(map(frozenset, itertools.product(a - b, b - a)))
+
+    def _may_fit(self, clash: Clash) -> bool:
+        names = {name for size in clash.sizes for name in names_in(size)}
+        absent = [axes for name, axes in self.optional.items() if not self.values.get(IS_GIVEN.format(name))]
+        return bool(names & self.compared.union(*absent)) or any(pair <= names for pair in self.related)
 
     @contextmanager
     def muted(self, condition: bool = True) -> Iterator[None]:

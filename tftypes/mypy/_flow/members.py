@@ -14,11 +14,12 @@ from tftypes.mypy._algebra.values import (
     Token,
     Value,
     from_size,
+    is_layer,
     is_mutable,
     sizes_of,
 )
 from tftypes.mypy._flow.builtin import length
-from tftypes.mypy._flow.frame import Frame
+from tftypes.mypy._flow.frame import IS_SET, Frame
 from tftypes.mypy._signatures import mentions_ours, signature_of
 from tftypes.mypy._tables import TABLES
 
@@ -51,6 +52,9 @@ class Members(Frame):
                 is_lost |= can_change and survey.changes_from_within(name, self.function)
             else:
                 is_lost |= can_change or frame.bound[name] > 1
+        if frame is self and name in self.stale and self.values.get(IS_SET.format(name)):
+            self.file.findings.not_none.add(expression)
+        is_lost |= name in survey.rewired and is_layer(value)
         value = None if is_lost else value
         if (is_lost or (frame and name in frame.stale)) and (value is None or self.is_mistyped(expression, value)):
             self.doubts += 1
@@ -119,6 +123,9 @@ class Members(Frame):
     def _object_attribute(self, instance: Object, info: TypeInfo, expression: MemberExpr) -> Value:
         name, survey, reader = expression.name, self.file.survey, self.file.reader
         owner, declared = info.get_containing_type_info(name), self.declared_type(info, name)
+        if name in survey.overwritten and not self.is_self(expression.expr):
+            self.doubts += 1  # Only stores through `self` are held to the annotation.
+            return None
         if owner and mentions_ours(declared) and name not in survey.reshaped:
             reader.consult(info, name)
             return self.attempt(
@@ -128,6 +135,8 @@ class Members(Frame):
         if self.is_self(expression.expr) and not is_changing:
             key = f"{self.self_name}.{name}"
             value = self.values[key] if key in self.values else self._left_by_constructor(info, name)
+            if name in survey.rewired and is_layer(value):
+                return None
             if value is not None and not (is_mutable(value) and name in survey.altered):
                 self.doubts += (name in survey.restored or is_mutable(value)) and self.has_our_type(expression)
                 return value

@@ -13,10 +13,10 @@ from tftypes.mypy._algebra.shapes import UNKNOWN
 from tftypes.mypy._algebra.values import Tensor, Value, is_mutable, item_of, narrowed
 from tftypes.mypy._flow import builtin
 from tftypes.mypy._flow.expressions import Expressions
-from tftypes.mypy._flow.frame import File, Frame, Values, joined
+from tftypes.mypy._flow.frame import IS_GIVEN, IS_SET, File, Frame, Values, joined
 from tftypes.mypy._flow.survey import Definition, bindings, key_of, targets
 from tftypes.mypy._rules.making import update
-from tftypes.mypy._signatures import mentions_ours
+from tftypes.mypy._signatures import may_be_none, mentions_ours
 
 # After this many passes, a loop's variables are taken to be unknown. Loops nested more deeply get a single pass.
 MAX_PASSES = 3
@@ -77,6 +77,9 @@ class Statements(Expressions):
         is_stale = self.doubts > doubts
         for target in statement.lvalues:
             self.store(target, value, is_stale=is_stale, source=statement.rvalue)
+            is_tensor = isinstance(value, Tensor) and not may_be_none(self.file.types.get(statement.rvalue))
+            if is_tensor and isinstance(target, NameExpr) and target.name in self.optional:
+                self.values[IS_SET.format(target.name)] = True
 
     def _augment(self, statement: nodes.OperatorAssignmentStmt) -> None:
         left, right = self.evaluate(statement.lvalue), self.evaluate(statement.rvalue)
@@ -120,8 +123,18 @@ class Statements(Expressions):
         self._leave()
 
     def _assert(self, statement: nodes.AssertStmt) -> None:
-        if builtin.truth(self.evaluate(statement.expr)) is False:
+        if self.truth(self.evaluate(statement.expr)) is False:
             self._leave()
+        self.values = self._assuming(statement.expr, holds=True)
+
+    def _assuming(self, condition: Expression, *, holds: bool) -> Values:
+        """The values, with what the condition's outcome shows of optional parameters."""
+        values = dict(self.values)
+        for name in _not_none(condition, holds) & self.optional.keys():
+            values[IS_SET.format(name)] = True
+            if self.bound[name] == 1 or self.values.get(IS_SET.format(name)) is None:
+                values[IS_GIVEN.format(name)] = True
+        return values
 
     def _jump(self, statement: nodes.BreakStmt | nodes.ContinueStmt) -> None:
         if self._loops and self.is_reachable:
@@ -143,10 +156,10 @@ class Statements(Expressions):
         is_live = self.is_reachable
         for condition, block in zip(statement.expr, statement.body, strict=True):
             outcome = self._header(condition, self.test)
-            start = self.values
+            start, otherwise = (self._assuming(condition, holds=holds) for holds in (True, False))
             ends += self._branch(block, start, is_live=is_live and outcome is not False, is_certain=outcome is True)
             is_live = is_live and outcome is not True
-            self.values, self.is_reachable = start, is_live
+            self.values, self.is_reachable = otherwise, is_live
         ends += self._branch(statement.else_body, self.values, is_live=is_live, is_certain=False)
         self.is_muted |= self.is_first_pass and (len(ends) < 2 or any(map(any, self._loops)))
         self.merge(ends)
@@ -155,6 +168,8 @@ class Statements(Expressions):
         doubts = self.doubts
         source = self._header(statement.expr, self.evaluate)
         is_stale = self.doubts > doubts
+        if isinstance(source, Tensor) and source.framework == "tensorflow":
+            self.file.findings.unstubbed.add(statement.expr)
         item = None if statement.is_async else item_of(source)
 
         def enter() -> bool | None:
@@ -217,7 +232,9 @@ class Statements(Expressions):
                 self.store(target, None, is_stale=self.doubts > doubts)
         names = [getattr(getattr(expression, "callee", None), "name", "").lower() for expression in statement.expr]
         if not any(word in name for name in names for word in _EXPECTS_ERROR):
+            before, self.is_autocast = self.is_autocast, self.is_autocast or "autocast" in names
             self.run(statement.body.body)
+            self.is_autocast = before
             return
         is_live = self.is_reachable
         with self.muted():
@@ -264,6 +281,18 @@ class Statements(Expressions):
             ends += self._branch(block, self.values, is_live=is_live and outcome is not False, is_certain=False)
         self.is_muted |= self.is_first_pass
         self.merge(ends)
+
+
+def _not_none(condition: Expression, holds: bool) -> set[str]:
+    """The variables that are not None if the condition has this outcome."""
+    if isinstance(condition, nodes.UnaryExpr) and condition.op == "not":
+        return _not_none(condition.expr, not holds)
+    if isinstance(condition, nodes.OpExpr) and condition.op == ("and" if holds else "or"):
+        return _not_none(condition.left, holds) | _not_none(condition.right, holds)
+    if isinstance(condition, nodes.ComparisonExpr) and condition.operators == ["is not" if holds else "is"]:
+        subject, other = condition.operands
+        return {key_of(subject)} if key_of(other) == "None" else set()
+    return set()
 
 
 def _catches_shape_errors(caught: Expression | None) -> bool:

@@ -25,6 +25,8 @@ RESHAPING_ATTRIBUTES = frozenset({"shape", "data", "dtype"})
 ALTERING_METHODS = frozenset(
     {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "add", "add_module", "update"}
 )
+# Storing to these leaves the shape of a layer's result alone.
+_HARMLESS_SETTINGS = frozenset({"bias", "training", "trainable", "requires_grad", "inplace"})
 
 Definition = nodes.FuncDef | nodes.Decorator | nodes.OverloadedFuncDef | nodes.ClassDef
 
@@ -119,13 +121,15 @@ class Survey:
         self.reshaped: set[str] = set()  # Names and attributes whose tensor changes shape in place.
         self.altered: set[str] = set()  # Names and attributes whose list changes.
         self.reassigned: set[str] = set()  # Attributes that are stored to outside a constructor, or by a subclass's.
+        self.overwritten: set[str] = set()  # Attributes that are stored to through another name than `self`.
         self.restored: set[str] = set()  # Attributes that one constructor stores to more than once.
+        self.rewired: set[str] = set()  # Names and attributes whose layer gets another weight or setting.
         self.reshapers: set[str] = set()  # Functions that reshape something in place.
         self._shared: dict[str, list[Statement]] = {}
         self._changes: list[tuple[int, list[str]]] = []
         self._captured: dict[tuple[str, nodes.FuncDef | None], bool] = {}
         inner = list(scopes(tree.defs))
-        self._functions = [function for function, _ in inner if function]
+        self.functions = [function for function, _ in inner if function]
         for expression in get_subexpressions(tree):
             if isinstance(expression, CallExpr):
                 self._note_call(expression)
@@ -157,7 +161,7 @@ class Survey:
             self._captured[name, scope] = any(
                 _spans(function, line) and name not in function.arg_names and name not in bindings(function.body.body)
                 for line in lines
-                for function in self._functions
+                for function in self.functions
                 if scope is None or function.line > scope.line
             )
         return self._captured[name, scope]
@@ -166,7 +170,7 @@ class Survey:
         names.update(_path(target))
         self._changes.append((target.line, _path(target)))
         if names is self.reshaped:
-            self.reshapers.update(function.name for function in self._functions if _spans(function, target.line))
+            self.reshapers.update(function.name for function in self.functions if _spans(function, target.line))
 
     def _note_call(self, call: CallExpr) -> None:
         callee = call.callee
@@ -188,6 +192,11 @@ class Survey:
                 self._note_change(self.altered, target.base)
             elif isinstance(target, MemberExpr) and key_of(target) != f"{own}.{target.name}":
                 self.reassigned.add(target.name)
+                if key_of(target) != f"self.{target.name}":
+                    self.overwritten.add(target.name)
+                is_tied = target.name == "weight" == getattr(getattr(statement, "rvalue", None), "name", "")
+                if not is_tied and target.name not in _HARMLESS_SETTINGS:
+                    self.rewired.update(_path(target.expr))
                 if target.name in RESHAPING_ATTRIBUTES and key_of(target) != f"self.{target.name}":
                     self._note_change(self.reshaped, target.expr)
 
