@@ -72,6 +72,14 @@ class AxisWriter:
         self._depth -= 1
         self.bound, self._deferred = bound, deferred
 
+    def _whole_shape(self, terms: Terms, shape: str) -> bool:
+        """Compare a shape in one step, which is quicker than taking it apart. False unless all of it is known."""
+        sizes = [self._expression(term) for term in terms]
+        if None in sizes or not self._has_seen_a_size:
+            return False
+        self._require(f"({shape}) == ({''.join(f'{size}, ' for size in sizes)})")
+        return True
+
     def _shape(self, terms: Terms, shape: str, path: Path) -> None:
         before, variadic, after = shape_terms.split_at_variadic(terms)
         leading, trailing, run = [self._local() for _ in before], [self._local() for _ in after], self._local()

@@ -154,7 +154,7 @@ class Writer(AxisWriter):
             raise TooComplexError
         if form.shape and isinstance(form.shape[0], shape_terms.BroadcastShape):
             self._deferred.append((form.shape[0], self._local(shape), path, None))
-        else:
+        elif not (isinstance(self._reader, LearningReader) and self._whole_shape(form.shape, shape)):
             self._shape(form.shape, shape, path)
 
 

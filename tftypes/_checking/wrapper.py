@@ -20,7 +20,8 @@ def checked_function({parameters}):
         $sizes = $call.traced_enter({values})
         $result = $function({arguments})
         return $call.traced_leave($sizes, $result)
-    return $call.fast_leave($call.fast_enter({values}), $function({arguments}))
+    $enter, $leave = $call.fast_enter, $call.fast_leave
+    return $leave($enter({values}), $function({arguments}))
 """
 _SHARING_SIZES = """\
 def checked_function({parameters}):

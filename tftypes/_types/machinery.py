@@ -64,11 +64,9 @@ def role_of(cls: object) -> str:
 def _cached_check(verdicts: dict[type, bool], hook_name: str) -> Any:
     """An `__instancecheck__` that answers from `verdicts`, which the hook fills where the class alone decides."""
 
-    def check(value: object, instance: object = verdicts) -> bool:
+    def check(value: object) -> bool:
         try:
-            if instance is verdicts:
-                return verdicts[type(value)]
-            value = instance  # torch.compile calls this as an unbound method, with the class first.
+            return verdicts[type(value)]
         except (KeyError, TypeError):  # A new class, or an unhashable one.
             pass
         judge: Callable[[object], bool] = hook(hook_name)
@@ -91,12 +89,21 @@ TENSOR_VERDICTS: dict[type, bool] = {}
 
 # A static hook is a third faster than a method but cannot see its class, so each hot type has a metaclass to itself.
 # They form a chain, or a user's class with two of our types as bases would have a metaclass conflict.
-class TensorLikeClass(Vocabulary):
+# Each inherits its hook, because torch.compile calls one that it finds in the metaclass itself with the class first.
+class _TensorLikeHook(Vocabulary):
     __instancecheck__ = _cached_check(TENSOR_LIKE_VERDICTS, "is_tensor_like")
 
 
-class TensorClass(TensorLikeClass):
+class TensorLikeClass(_TensorLikeHook):
+    """The metaclass of `TensorLike`."""
+
+
+class _TensorHook(TensorLikeClass):
     __instancecheck__ = _cached_check(TENSOR_VERDICTS, "is_tensor")
+
+
+class TensorClass(_TensorHook):
+    """The metaclass of `Tensor`."""
 
 
 class TypeClass(TensorClass):
