@@ -1,6 +1,7 @@
-"""Checkpoints beside TensorFlow, safetensors and the disk. Run with `python -m benchmarks.checkpoint [PART ...]`.
+"""Checkpoints beside TensorFlow, safetensors and the disk.
 
-The parts are `save`, `restore`, `index` and `reshard`. Files go in the temporary folder, which needs 9 GiB free.
+Run one part with `python -m benchmarks.checkpoint save`, or `restore`, `index` or `reshard`.
+Files go in the temporary folder, which needs 9 GiB free.
 """
 
 import os

@@ -68,8 +68,11 @@ def unwrap_needless(module: ModuleType) -> None:
             )
         if type(member) is property and member.fget is not None:
             return member if unwrapped(member.fget) is member.fget else member.getter(unwrapped(member.fget))
-        is_untouched = is_wrapper(member) and vars(member).keys() == {"__wrapped__", *vars(member.__wrapped__)}
-        return member.__wrapped__ if is_untouched and has_nothing_to_check(member) else member
+        if not is_wrapper(member) or not has_nothing_to_check(member):
+            return member
+        # Decorators such as `abstractmethod` and `deprecated` have left their marks on the wrapper.
+        vars(member.__wrapped__).update({name: mark for name, mark in vars(member).items() if name != "__wrapped__"})
+        return member.__wrapped__
 
     for holder in (module, *_classes_in(module, module.__name__)):
         _replace_members(holder, unwrapped)
