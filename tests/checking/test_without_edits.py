@@ -148,7 +148,7 @@ def test_the_hook_resolves_imports_under_type_checking(project):
         guarded.stack([zeros(2), zeros(3)], zeros())
 
 
-@pytest.mark.parametrize("package", ["rich.console", pytest.param("pydantic.main", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("package", ["rich.console", "pydantic.main"])
 def test_the_hook_leaves_a_package_without_our_types_as_it_is(package):
     script = f"""
         import sys, tftypes

@@ -3,6 +3,7 @@
 import ast
 import inspect
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -106,4 +107,5 @@ def _classes_in(holder: Any, module_name: str) -> Iterator[type]:
 def _replace_members(holder: Any, replacement_for: Callable[[Any], Any]) -> None:
     for name, member in list(vars(holder).items()):
         if (replacement := replacement_for(member)) is not member:
-            setattr(holder, name, replacement)
+            with suppress(AttributeError):  # A metaclass may forbid it. A needless wrapper that stays does no harm.
+                setattr(holder, name, replacement)
