@@ -159,7 +159,7 @@ _FUNCTION_GRAPHS = (
 class Graph(_Structural):
     """A traced program as data: its operations, and how they connect."""
 
-    _tftypes_spellings = ("get_operations", *_FUNCTION_GRAPHS)
+    _tftypes_spellings: tuple[str, ...] = ("get_operations", *_FUNCTION_GRAPHS)
 
 
 class FunctionGraph(Graph):
