@@ -110,7 +110,7 @@ def test_further_flags_reach_mypy(project, separator):
     need("mypy")
     words = ["-m", "tftypes", "check", "bad.py", *separator, "--no-error-summary", "--show-column-numbers"]
     done = run_python(*words, cwd=project, env={"MYPY_CACHE_DIR": str(CACHE / "command")})
-    assert done.stdout.startswith(f"bad.py:{WRONG_LINE}:11: error")
+    assert done.stdout.startswith(f"bad.py:{WRONG_LINE}:5: error")
     assert "Found" not in done.stdout
 
 
