@@ -15,4 +15,6 @@ def test_the_page_names_the_mypy_that_the_tests_run():
 
 def test_only_the_entry_point_is_public():
     # pytest adds `@` names to every module of a package that has a pytest plugin.
-    assert [name for name in vars(tftypes.mypy) if not name.startswith(("_", "@"))] == tftypes.mypy.__all__ == ["plugin"]
+    assert (
+        [name for name in vars(tftypes.mypy) if not name.startswith(("_", "@"))] == tftypes.mypy.__all__ == ["plugin"]
+    )
