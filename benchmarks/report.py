@@ -1,4 +1,4 @@
-"""`make bench`: run the named benchmarks, each in a process of its own, and rewrite docs/figures.md and its chart."""
+"""`make bench`: run the named benchmarks, each in a process of its own, and rewrite the page of figures."""
 
 import ast
 import os
@@ -13,7 +13,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "figures.md"
+PAGE = HERE.parent / "docs/reference/figures.md"
 TITLES = {
     "shapes": "Finding shape bugs",
     "server": "The language server",

@@ -1,4 +1,4 @@
-"""Writes docs/operations.md from the table and the installed libraries: `python -m tests.analysis.operations_page`."""
+"""Writes the page of operations from the table and the libraries: `python -m tests.analysis.operations_page`."""
 
 import pkgutil
 import sys
@@ -10,7 +10,7 @@ from tftypes._analysis.models.classes import library, row_of
 from tftypes._analysis.models.table import HOMES, ROWS, lookup
 from tftypes._analysis.values import MISSING
 
-PAGE = ROOT / "docs" / "operations.md"
+PAGE = ROOT / "docs/reference/operations.md"
 
 NAMESPACES = """
     torch torch.Tensor torch.nn torch.nn.functional torch.nn.init torch.nn.utils torch.linalg torch.fft torch.special
@@ -27,8 +27,8 @@ LIBRARIES = ("torch", "einops", "numpy", "keras", "tensorflow", "jax", "optax", 
 _INTRODUCTION = """\
 # What is modelled
 
-[The analyser](shapes.md) has one table of operations. The result of anything that it lacks is unknown, and so is that
-of a call whose arguments it does not understand.
+[The analyser](../guides/code/shapes.md) has one table of operations. The result of anything that it lacks is unknown,
+and so is that of a call whose arguments it does not understand.
 
 A namespace is counted by its public functions and classes, and a class by its public members, whether or not they
 have to do with shapes. The versions are {versions}.

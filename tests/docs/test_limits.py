@@ -7,12 +7,12 @@ import pytest
 
 from tests.support import ROOT
 
-ROWS = re.findall(r"\| ([\d,]+)( [MG]iB)? \| `([\w.]+)\.(\w+)` \|", (ROOT / "docs" / "limits.md").read_text())
+ROWS = re.findall(r"\| ([\d,]+)( [MG]iB)? \| `([\w.]+)\.(\w+)` \|", (ROOT / "docs/reference/limits.md").read_text())
 UNITS = {"": 1, " MiB": 2**20, " GiB": 2**30}
 
 
 def test_every_row_is_read():
-    assert len(ROWS) == (ROOT / "docs" / "limits.md").read_text().count("MAX_")
+    assert len(ROWS) == (ROOT / "docs/reference/limits.md").read_text().count("MAX_")
 
 
 @pytest.mark.parametrize(("number", "unit", "module", "name"), ROWS)

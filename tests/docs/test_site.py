@@ -7,5 +7,5 @@ def test_the_site_builds_strictly_with_its_api_reference(tmp_path):
     need("mkdocs")
     done = run_python("-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path, cwd=ROOT)
     assert done.returncode == 0, done.stderr
-    reference = (tmp_path / "api" / "tftypes" / "index.html").read_text()
+    reference = (tmp_path / "reference" / "api" / "tftypes" / "index.html").read_text()
     assert all(f'id="tftypes.{name}"' in reference for name in ("Tensor", "checked", "TensorSpec"))

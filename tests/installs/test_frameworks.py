@@ -22,7 +22,7 @@ def with_torch(version, python, scratch, pip):
 
 
 def test_the_manual_and_the_extras_state_the_releases_that_are_tested():
-    page = (ROOT / "docs" / "versions.md").read_text()
+    page = (ROOT / "docs/reference/versions.md").read_text()
     assert all(
         f"| {name} | {version.removesuffix('.0') if name != 'torch' else version} |" in page
         for name, version in OLDEST.items()

@@ -1,4 +1,4 @@
-"""Holds docs/lite-flags.md true: every flag is in it, and meets the fate that it is given there."""
+"""Holds docs/reference/lite-flags.md true: every flag is in it, and meets the fate that it is given there."""
 
 import re
 
@@ -28,7 +28,7 @@ KINDS = {k.__qualname__: k for k in (ModelFlags, InputArray, ArraysExtraInfo.Ent
 
 def documented():
     fates = {}
-    for section in (ROOT / "docs" / "lite-flags.md").read_text().split("\n## ")[1:]:
+    for section in (ROOT / "docs/reference/lite-flags.md").read_text().split("\n## ")[1:]:
         kind = section.partition("\n")[0]
         for names, fate in re.findall(r"(?m)^\| (`.+?`) \| (\w+) \|", section) if kind in KINDS else ():
             fates |= {f"{kind}.{name}": fate for name in re.findall(r"\w+", names)}

@@ -61,4 +61,4 @@ def test_the_docs_give_what_each_checker_finds(tmp_path):
     its_own = pyrefly(tmp_path / "theirs", translated, f"--search-path={tmp_path / 'stubs'}")
     ours = Counter(report.file for report in running.mypy(tmp_path / "ours", *sources) if report.is_error)
     rows = [f"| {kind} | {ours[n]} | {as_written[n]} | {its_own[n]} |" for kind, n in zip(texts, sources, strict=True)]
-    assert "\n".join(rows) in (ROOT / "docs" / "mypy-plugin.md").read_text(), "\n".join(rows)
+    assert "\n".join(rows) in (ROOT / "docs/guides/code/mypy-plugin.md").read_text(), "\n".join(rows)

@@ -64,7 +64,7 @@ def test_neovim_shows_hints_and_mends_a_size(tmp_path):
     (project / "pyproject.toml").touch()
     (project / "model.py").write_text(MODEL.replace("return self", "é = '😀'; return self"))
     (project / "train.py").write_text(TRAIN.format(8))
-    [setup] = re.findall(r"```lua\n(.*?)```", (ROOT / "docs" / "editors.md").read_text(), re.DOTALL)
+    [setup] = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/guides/code/editors.md").read_text(), re.DOTALL)
     (tmp_path / "init.lua").write_text(setup)
     (tmp_path / "session.lua").write_text(SESSION)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])

@@ -1,4 +1,4 @@
-"""Shapes and specs give TensorFlow's answers, but for the differences that docs/specs.md lists."""
+"""Shapes and specs give TensorFlow's answers, but for the differences that docs/guides/code/specs.md lists."""
 
 from random import Random
 

@@ -96,7 +96,7 @@ def test_every_file_shows_an_error_that_the_checker_finds(checker):
 
 
 def test_docs_give_the_true_scores():
-    page = (ROOT / "docs" / "static-checking.md").read_text()
+    page = (ROOT / "docs/guides/code/static-checking.md").read_text()
     rows = re.findall(r"^\| `(\w+)` \|[^|]+\|(.+)\|$", page.partition("## Scores")[2].partition("\n## ")[0], re.M)
     written = {group: [cell.strip() for cell in cells.split("|")] for group, cells in rows}
     groups = dict.fromkeys(group for listed in GROUPS.values() for group in listed)

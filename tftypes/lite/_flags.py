@@ -1,4 +1,4 @@
-"""The converter's flags, as typed, immutable records. docs/lite-flags.md says what becomes of each."""
+"""The converter's flags, as typed, immutable records. docs/reference/lite-flags.md says what becomes of each."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self

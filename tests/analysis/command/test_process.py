@@ -82,7 +82,7 @@ def test_the_demo_finds_its_bug():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/shapes.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/guides/code/shapes.md"])
 def test_the_manual_shows_what_the_command_prints(page, write, shapes):
     write({"model.py": (ROOT / "examples" / "classifier" / "model.py").read_text()})
     write({"train.py": 'import torch\nfrom model import Net\n\nimages = torch.load("images.pt")\nNet(10)(images)\n'})

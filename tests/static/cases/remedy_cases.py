@@ -1,4 +1,4 @@
-"""The false errors of docs/static-checking.md that no other file has, and what that page says to write instead."""
+"""The false errors that the manual lists and no other file has, and what it says to write instead."""
 
 from collections import deque
 from typing import Any
