@@ -77,7 +77,7 @@ from tftypes._types.tensors import SupportsTensor, Tensor, TensorLike, Variable
 _hooks.connect(
     empty_optional="tftypes._specs.optional:Absent",
     convert_to_tensor="tftypes._conversion.convert:convert_to_tensor",
-    could_fit="tftypes._checking.merger:could_fit",
+    could_fit="tftypes._checking.general.merger:could_fit",
     fits="tftypes._checking.values:fits",
     is_bound_tensor="tftypes._frameworks:is_bound_tensor",
     is_bound_tensor_class="tftypes._frameworks:is_bound_tensor_class",

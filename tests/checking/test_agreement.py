@@ -39,9 +39,9 @@ from tftypes import (
     check,
     checked,
 )
+from tftypes._checking.decorator.wrapper import call_of
+from tftypes._checking.general.matcher import Matcher
 from tftypes._checking.generated.probes import Probe
-from tftypes._checking.matcher import Matcher
-from tftypes._checking.wrapper import call_of
 from tftypes.axes import K, Lead, M, N
 from tftypes.strategies import arguments
 
@@ -280,7 +280,7 @@ def test_the_usual_signatures_do_not_reach_the_general_checker(monkeypatch):
     values = zeros(5, 6), 2, Pair(zeros(3), zeros(3, 9)), [zeros(1), zeros(3)], zeros(1, 3)
     function(*values)
     Weights(3, {"a": zeros(3)})
-    monkeypatch.delattr("tftypes._checking.matcher.Matcher.match")
+    monkeypatch.delattr("tftypes._checking.general.matcher.Matcher.match")
     assert function(*values)[1] == 1
     assert Weights(4, {"a": zeros(4), "b": zeros(4)}).size == 4
 
@@ -295,7 +295,7 @@ def test_unions_of_ranks_do_not_reach_the_general_checker(monkeypatch):
     calls = list(product([zeros(3), zeros(2, 3)], [zeros(), zeros(3), None], [zeros(3), zeros(5, 3), None]))
     for values in calls:
         function(*values)
-    monkeypatch.delattr("tftypes._checking.matcher.Matcher.match")
+    monkeypatch.delattr("tftypes._checking.general.matcher.Matcher.match")
     assert all(function(*values) is values[2] for values in calls)
 
 

@@ -27,7 +27,7 @@ from tftypes import (
     check,
     checked,
 )
-from tftypes._checking.matcher import Matcher
+from tftypes._checking.general.matcher import Matcher
 from tftypes.axes import B, H, K, N
 
 D = TypeVar("D", bound=Floating)

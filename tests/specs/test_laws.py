@@ -26,8 +26,8 @@ from tftypes import (
     TensorSpec,
     spec_of,
 )
-from tftypes._checking.clash import root
-from tftypes._checking.matcher import Matcher
+from tftypes._checking.general.clash import root
+from tftypes._checking.general.matcher import Matcher
 from tftypes._specs.spec_forms import form_from_spec, spec_from_form
 from tftypes.axes import K, Lead, N
 

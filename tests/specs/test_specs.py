@@ -239,7 +239,7 @@ def test_nests_flatten_and_map_with_paths():
 
 
 def test_a_plain_spec_loads_neither_the_parser_nor_a_framework():
-    heavy = "{'numpy', 'tftypes._specs.parser', 'tftypes._specs.trees', 'tftypes._checking.matcher'}"
+    heavy = "{'numpy', 'tftypes._specs.parser', 'tftypes._specs.trees', 'tftypes._checking.general.matcher'}"
     code = f"import sys, tftypes; tftypes.TensorSpec((4, None)); print({heavy} & set(sys.modules))"
     assert run_python("-c", code).stdout == "set()\n"
 

@@ -1,28 +1,16 @@
 """Run-time checking. These fronts load the machinery on first use, so that importing them costs nothing."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
-from tftypes._types.compilers import hidden_from_autograph, run_while_compiling
-from tftypes._types.errors import Error
+from tftypes._checking.switch import checks_are_on
+from tftypes._types.compilers import hidden_from_autograph
 
-__all__ = ["checked", "checks_are_on", "reveal_shape"]
+__all__ = ["checked", "reveal_shape"]
 
 _Target = TypeVar("_Target", bound=Callable[..., Any])
 _Value = TypeVar("_Value")
-
-_SWITCH = {"on": True, "1": True, "true": True, "": True, "off": False, "0": False, "false": False}
-
-
-@run_while_compiling
-def checks_are_on() -> bool:
-    """What the environment variable `TFTYPES_CHECKS` says."""
-    setting = os.environ.get("TFTYPES_CHECKS", "").strip().lower()
-    if setting not in _SWITCH:
-        raise Error(f"TFTYPES_CHECKS must be 'on' or 'off', not {setting!r}")
-    return _SWITCH[setting]
 
 
 @overload
@@ -52,7 +40,7 @@ def checked(target: Any = None, /, *, input_signature: Sequence[Any] | None = No
 def _decorate(target: Any, input_signature: Sequence[Any] | None) -> Any:
     if not checks_are_on():
         return target
-    from tftypes._checking.decorator import decorate
+    from tftypes._checking.decorator.targets import decorate
 
     return decorate(target, input_signature)
 
@@ -63,7 +51,7 @@ def reveal_shape(value: _Value, /) -> _Value:
 
     Under the mypy plugin the checker reports what it inferred. At run time the real ones go to standard error.
     """
-    from tftypes._checking.wording import describe_value
+    from tftypes._checking.general.wording import describe_value
 
     print(f"Runtime shape is {describe_value(value)}", file=sys.stderr)
     return value

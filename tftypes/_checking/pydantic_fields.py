@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import Any
 
-from tftypes._checking.clash import root
-from tftypes._checking.matcher import Matcher
+from tftypes._checking.general.clash import root
+from tftypes._checking.general.matcher import Matcher
+from tftypes._checking.general.wording import describe_clash
 from tftypes._checking.values import form_of
-from tftypes._checking.wording import describe_clash
 
 
 def field_schema(annotation: Any) -> Any:

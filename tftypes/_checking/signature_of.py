@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from tftypes._checking.input_signature import merged_specs
-from tftypes._checking.wrapper import call_of, is_wrapper
+from tftypes._checking.decorator.wrapper import call_of, is_wrapper
+from tftypes._checking.general.input_signature import merged_specs
 from tftypes._frameworks.base import loaded
 from tftypes._specs.functions import AnnotatedFunction, called_method, has_code
 from tftypes._specs.records import FORWARDS

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tftypes._checking import checks_are_on
-from tftypes._checking.callers import enclosing_call, running
+from tftypes._checking.general.wording import mismatch
+from tftypes._checking.generated.callers import enclosing_call, running
 from tftypes._checking.generated.evidence import VALUE
 from tftypes._checking.generated.probes import Probe, as_given
-from tftypes._checking.wording import mismatch
+from tftypes._checking.switch import checks_are_on
 from tftypes._frameworks import torch as torch_support
 from tftypes._specs.forms import Form
 from tftypes._specs.parser import Parser

@@ -6,8 +6,8 @@ from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
 
-from tftypes._checking.decorator import decorate, nested_code, warn_if_annotated
-from tftypes._checking.wrapper import is_wrapper
+from tftypes._checking.decorator.targets import decorate, nested_code, warn_if_annotated
+from tftypes._checking.decorator.wrapper import is_wrapper
 
 HOOK_MARK = "__numba__"  # Set on the hook's wrappers. To numba it names the attribute that holds the real function.
 COMPILED = "another decorator reads or compiles it"

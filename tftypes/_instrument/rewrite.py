@@ -6,9 +6,9 @@ from contextlib import suppress
 from types import CodeType, ModuleType
 from typing import Any
 
-from tftypes._checking import checks_are_on
-from tftypes._checking.decorator import decorate, has_nothing_to_check, warn_if_annotated, warn_if_unreachable
-from tftypes._checking.wrapper import is_wrapper
+from tftypes._checking.decorator.targets import decorate, has_nothing_to_check, warn_if_annotated, warn_if_unreachable
+from tftypes._checking.decorator.wrapper import is_wrapper
+from tftypes._checking.switch import checks_are_on
 from tftypes._instrument.readers import COMPILED, guard, is_compiler, mark_as_hooked, without_wrapper
 from tftypes._specs.checker_only import HOOKED, CheckerOnlyImports
 from tftypes._specs.functions import has_code

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tftypes._checking.clash import Clash, Path, root
-from tftypes._checking.matcher import Matcher
-from tftypes._checking.observe import Described, tensor_site
-from tftypes._checking.tensor_like import Adaptable, describe_conversion
-from tftypes._checking.wording import mismatch, path_text
+from tftypes._checking.general.clash import Clash, Path, root
+from tftypes._checking.general.matcher import Matcher
+from tftypes._checking.general.observe import Described, tensor_site
+from tftypes._checking.general.tensor_like import Adaptable, describe_conversion
+from tftypes._checking.general.wording import mismatch, path_text
 from tftypes._conversion.convert import convert
 from tftypes._frameworks import dtype_of, is_tensor, shape_of
 from tftypes._frameworks.base import known_sizes

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 from tensorflow.python.ops import control_flow_util  # type: ignore[attr-defined]
 
-from tftypes._checking.clash import Path
-from tftypes._checking.sizes import Known
-from tftypes._checking.wording import path_text
+from tftypes._checking.general.clash import Path
+from tftypes._checking.general.sizes import Known
+from tftypes._checking.general.wording import path_text
 from tftypes._specs import forms
 from tftypes._specs.shape_algebra import at_rank, merge_shapes
 from tftypes._specs.terms import (

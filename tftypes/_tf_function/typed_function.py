@@ -13,12 +13,12 @@ from tensorflow.python.eager.polymorphic_function import (  # type: ignore[impor
     polymorphic_function,
 )
 
-from tftypes._checking import checks_are_on
-from tftypes._checking.call import Call
-from tftypes._checking.clash import RESULT, root
-from tftypes._checking.decorator import decorate
-from tftypes._checking.input_signature import merged_specs
-from tftypes._checking.wrapper import call_of, is_wrapper, wrap
+from tftypes._checking.decorator.call import Call
+from tftypes._checking.decorator.targets import decorate
+from tftypes._checking.decorator.wrapper import call_of, is_wrapper, wrap
+from tftypes._checking.general.clash import RESULT, root
+from tftypes._checking.general.input_signature import merged_specs
+from tftypes._checking.switch import checks_are_on
 from tftypes._specs.forms import Form, forms_in
 from tftypes._specs.functions import FunctionForms, has_code
 from tftypes._specs.spec_forms import form_from_spec, spec_from_form

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from tftypes._checking.clash import Path
-from tftypes._checking.elements import stand_ins
-from tftypes._checking.matcher import Matcher
-from tftypes._checking.observe import admits
+from tftypes._checking.general.clash import Path
+from tftypes._checking.general.elements import stand_ins
+from tftypes._checking.general.matcher import Matcher
+from tftypes._checking.general.observe import admits
 from tftypes._frameworks import is_tensor
 from tftypes._specs import forms
 from tftypes._specs.structure import branches, rebuild

@@ -44,8 +44,8 @@ def _leaf_fits(expected: Any, value: Any, conversion: Conversion) -> bool:
         is_same_class = hasattr(native, "_serialize") and expected.class_name.endswith(type(native).__name__)
         return is_same_class and misfit(expected.state, native._serialize(), "") is None
     if hasattr(expected, "form") and not isinstance(value, TypeSpec):  # An annotation that no spec class can say.
-        from tftypes._checking.clash import root
-        from tftypes._checking.matcher import Matcher
+        from tftypes._checking.general.clash import root
+        from tftypes._checking.general.matcher import Matcher
 
         return Matcher().match(expected.form, value, root("the value")) is None
     if isinstance(expected, TypeSpec):

@@ -93,9 +93,9 @@ def _call_misfit(
 
 def _clash(arguments: Sequence[tuple[Parameter, Any]]) -> str | None:
     """Specs that come from annotations may tie one argument's axes or dtype to another's."""
-    from tftypes._checking.clash import root
-    from tftypes._checking.matcher import Matcher
-    from tftypes._checking.wording import mismatch
+    from tftypes._checking.general.clash import root
+    from tftypes._checking.general.matcher import Matcher
+    from tftypes._checking.general.wording import mismatch
     from tftypes._specs.spec_forms import form_from_spec
 
     matcher = Matcher()

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from types import NoneType
 from typing import Any
 
-from tftypes._checking import checks_are_on
-from tftypes._checking.call import Call
-from tftypes._checking.clash import root
-from tftypes._checking.observe import admits
-from tftypes._checking.plan import NO_SENTINEL, Check, Plan
+from tftypes._checking.decorator.call import Call
+from tftypes._checking.general.clash import root
+from tftypes._checking.general.observe import admits
+from tftypes._checking.general.plan import NO_SENTINEL, Check, Plan
+from tftypes._checking.switch import checks_are_on
 from tftypes._frameworks import dtype_of, framework_of, is_tensor
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from tftypes._checking.clash import root
-from tftypes._checking.matcher import Matcher
-from tftypes._checking.observe import Described
-from tftypes._checking.sizes import Known
-from tftypes._checking.wording import describe_clash
+from tftypes._checking.general.clash import root
+from tftypes._checking.general.matcher import Matcher
+from tftypes._checking.general.observe import Described
+from tftypes._checking.general.sizes import Known
+from tftypes._checking.general.wording import describe_clash
 from tftypes._frameworks import dtype_of, is_tensor, shape_of
 from tftypes._specs import forms
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule, either_dtype

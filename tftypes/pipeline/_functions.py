@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from types import FunctionType, NoneType
 from typing import Any, NamedTuple, Union
 
-from tftypes._checking import checks_are_on
-from tftypes._checking.plan import instance_record
+from tftypes._checking.general.plan import instance_record
 from tftypes._checking.signature_of import annotated_function
+from tftypes._checking.switch import checks_are_on
 from tftypes._frameworks.base import loaded
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction, has_code

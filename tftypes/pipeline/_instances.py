@@ -5,10 +5,10 @@ import inspect
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from tftypes._checking.call import Call
-from tftypes._checking.clash import root
-from tftypes._checking.matcher import Matcher
-from tftypes._checking.sizes import Known
+from tftypes._checking.decorator.call import Call
+from tftypes._checking.general.clash import root
+from tftypes._checking.general.matcher import Matcher
+from tftypes._checking.general.sizes import Known
 from tftypes._frameworks.base import loaded
 from tftypes._specs import forms
 from tftypes._specs.functions import called_method, has_code

@@ -4,9 +4,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from tftypes._checking.input_signature import signature_forms
+from tftypes._checking.decorator.wrapper import call_of, is_wrapper
+from tftypes._checking.general.input_signature import signature_forms
 from tftypes._checking.signature_of import signature_of
-from tftypes._checking.wrapper import call_of, is_wrapper
 from tftypes._frameworks.base import loaded
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms, has_code

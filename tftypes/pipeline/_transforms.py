@@ -7,8 +7,9 @@ from functools import partial, update_wrapper, wraps
 from types import CellType, FunctionType, MethodType
 from typing import Any
 
-from tftypes._checking import checked, checks_are_on
-from tftypes._checking.wrapper import is_wrapper
+from tftypes._checking import checked
+from tftypes._checking.decorator.wrapper import is_wrapper
+from tftypes._checking.switch import checks_are_on
 from tftypes._frameworks.base import loaded
 from tftypes._specs.functions import has_code
 from tftypes._specs.sources import closure_of

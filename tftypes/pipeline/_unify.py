@@ -10,8 +10,8 @@ from dataclasses import replace
 from math import gcd
 from typing import Any, NamedTuple
 
-from tftypes._checking.clash import Site, root
-from tftypes._checking.sizes import Sizes
+from tftypes._checking.general.clash import Site, root
+from tftypes._checking.general.sizes import Sizes
 from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
 from tftypes._specs.dtype_algebra import merge_rules
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule

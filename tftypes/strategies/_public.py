@@ -9,12 +9,12 @@ from typing import Any, Literal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tftypes._checking.clash import root
-from tftypes._checking.decorator import decorate
-from tftypes._checking.matcher import Matcher
-from tftypes._checking.plan import instance_record
+from tftypes._checking.decorator.targets import decorate
+from tftypes._checking.general.clash import root
+from tftypes._checking.general.matcher import Matcher
+from tftypes._checking.general.plan import instance_record
+from tftypes._checking.general.wording import mismatch
 from tftypes._checking.values import form_of
-from tftypes._checking.wording import mismatch
 from tftypes._specs.functions import AnnotatedFunction, has_code
 from tftypes._specs.sources import annotations_of
 from tftypes._text import instance_text, suggestion

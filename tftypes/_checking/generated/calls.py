@@ -5,14 +5,14 @@ from inspect import Parameter
 from types import NoneType
 from typing import Any, NamedTuple
 
-from tftypes._checking.callers import Body, running
+from tftypes._checking.general.plan import Plan
+from tftypes._checking.generated.callers import Body, running
 from tftypes._checking.generated.equations import UNSETTLED
 from tftypes._checking.generated.evidence import SharedSizes
 from tftypes._checking.generated.readers import Reader
 from tftypes._checking.generated.source import GIVE_UP, TooComplexError, tuple_of
 from tftypes._checking.generated.structures import Writer
 from tftypes._checking.generated.traits import keys_of_terms
-from tftypes._checking.plan import Plan
 from tftypes._specs.records import is_shared
 
 Enter = Callable[..., Any]

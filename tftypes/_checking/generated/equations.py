@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from tftypes._checking.clash import Site, root
+from tftypes._checking.general.clash import Site, root
+from tftypes._checking.general.sizes import Sizes
 from tftypes._checking.generated.traits import keys_of_terms
-from tftypes._checking.sizes import Sizes
 from tftypes._specs.terms import BroadcastShape
 
 # In the place of a variable's size, where only the general checker knows what it may be. It equals no size.

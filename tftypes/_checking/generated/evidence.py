@@ -5,11 +5,11 @@ The body may have changed the values by then, so what is kept is the dtype and s
 
 from typing import Any, TypeAlias
 
-from tftypes._checking.clash import Clash, Path, root
+from tftypes._checking.general.clash import Clash, Path, root
+from tftypes._checking.general.matcher import Matcher
+from tftypes._checking.general.observe import Described
 from tftypes._checking.generated.equations import UNSETTLED
 from tftypes._checking.generated.traits import keys_of_terms
-from tftypes._checking.matcher import Matcher
-from tftypes._checking.observe import Described
 from tftypes._frameworks import torch as torch_support
 from tftypes._frameworks.base import known_sizes
 from tftypes._specs.forms import Form

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from tftypes._checking.clash import Clash, Path
+from tftypes._checking.general.clash import Clash, Path
+from tftypes._checking.general.matcher import Matcher
 from tftypes._checking.generated.equations import UNSETTLED
 from tftypes._checking.generated.evidence import SharedSizes
 from tftypes._checking.generated.readers import LearningReader
 from tftypes._checking.generated.source import TooComplexError, indented
 from tftypes._checking.generated.structures import Writer
 from tftypes._checking.generated.traits import free_keys
-from tftypes._checking.matcher import Matcher
 from tftypes._frameworks import torch as torch_support
 from tftypes._specs.forms import Form
 

@@ -5,8 +5,8 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
+from tftypes._checking.general.observe import Described
 from tftypes._checking.generated.source import Source
-from tftypes._checking.observe import Described
 from tftypes._frameworks import dtype_of, framework_of, shape_of
 from tftypes._frameworks.base import Read, Sizes
 from tftypes._frameworks.dtypes import canonical_dtype

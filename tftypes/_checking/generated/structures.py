@@ -8,14 +8,14 @@ from functools import partial
 from types import NoneType
 from typing import Any
 
-from tftypes._checking.clash import Path
+from tftypes._checking.general.clash import Path
+from tftypes._checking.general.iterables import elements_seen
+from tftypes._checking.general.observe import admits
+from tftypes._checking.general.plan import NO_SENTINEL, Check
 from tftypes._checking.generated.leaves import LeafWriter
 from tftypes._checking.generated.readers import Reader
 from tftypes._checking.generated.source import TooComplexError, tuple_of
 from tftypes._checking.generated.traits import free_keys, gains_by_waiting, is_ambiguous, is_plain_tensor, own_options
-from tftypes._checking.iterables import elements_seen
-from tftypes._checking.observe import admits
-from tftypes._checking.plan import NO_SENTINEL, Check
 from tftypes._frameworks import is_tensor
 from tftypes._frameworks.torch import never_compile_alone
 from tftypes._specs import forms

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from tftypes._checking.members import add_method, next_in_line
+from tftypes._checking.decorator.members import add_method, next_in_line
 from tftypes._specs.nests import is_jax_node
 from tftypes._specs.records import is_record
 

@@ -13,9 +13,9 @@ from itertools import takewhile
 from types import FrameType, FunctionType
 from typing import Any, Generic
 
-from tftypes._checking.callers import calling_frame, module_of
-from tftypes._checking.members import add_method, next_in_line
-from tftypes._checking.wrapper import is_wrapper
+from tftypes._checking.decorator.members import add_method, next_in_line
+from tftypes._checking.decorator.wrapper import is_wrapper
+from tftypes._checking.generated.callers import calling_frame, module_of
 from tftypes._frameworks.base import loaded
 from tftypes._specs.parser import Parser
 from tftypes._specs.records import FORWARDS, attributes_of, is_generated, is_record, own_variables

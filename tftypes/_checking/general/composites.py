@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tftypes._checking.clash import Clash, Path, Site
-from tftypes._checking.observe import Described, admits, any_site
+from tftypes._checking.general.clash import Clash, Path, Site
+from tftypes._checking.general.observe import Described, admits, any_site
 from tftypes._frameworks.base import known_sizes
 from tftypes._specs.forms import SpecForm
 from tftypes._specs.spec_of import spec_of

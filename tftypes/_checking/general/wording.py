@@ -3,8 +3,8 @@
 import operator
 from typing import Any
 
-from tftypes._checking.clash import Clash, Path, Site, root
-from tftypes._checking.observe import any_site
+from tftypes._checking.general.clash import Clash, Path, Site, root
+from tftypes._checking.general.observe import any_site
 from tftypes._frameworks import torch as torch_support
 from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
 from tftypes._specs.nests import step_text

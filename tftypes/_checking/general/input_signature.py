@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from inspect import Parameter as _Kinds
 from typing import Any
 
-from tftypes._checking.clash import root
-from tftypes._checking.merger import Merger
+from tftypes._checking.general.clash import root
+from tftypes._checking.general.merger import Merger
 from tftypes._frameworks.dtypes import PYTHON_SCALARS
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms, Parameter

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from tftypes._checking.clash import Clash, Path, Site
-from tftypes._checking.observe import Described, any_site, owner_name, tensor_site
+from tftypes._checking.general.clash import Clash, Path, Site
+from tftypes._checking.general.observe import Described, any_site, owner_name, tensor_site
 from tftypes._conversion.casts import check_kinds, check_ranges, natural_dtypes
 from tftypes._conversion.convert import has_own_conversion
 from tftypes._conversion.refusal import RefusalError

@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from types import CodeType, FunctionType, MethodType
 from typing import Any, get_overloads
 
-from tftypes._checking.call import Call
-from tftypes._checking.classes import check_fields_when_built, has_our_attributes
-from tftypes._checking.copies import adapt_named_tuple, keep_sizes_in_copies
+from tftypes._checking.decorator.call import Call
+from tftypes._checking.decorator.classes import check_fields_when_built, has_our_attributes
+from tftypes._checking.decorator.copies import adapt_named_tuple, keep_sizes_in_copies
+from tftypes._checking.decorator.wrapper import call_of, is_wrapper, wrap
 from tftypes._checking.values import check
-from tftypes._checking.wrapper import call_of, is_wrapper, wrap
 from tftypes._frameworks.base import loaded
 from tftypes._specs.checker_only import worth_reporting
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms, UndefinedNameError, has_code

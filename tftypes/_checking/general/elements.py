@@ -4,7 +4,7 @@ import sys
 from functools import lru_cache
 from typing import Any
 
-from tftypes._checking.observe import Described
+from tftypes._checking.general.observe import Described
 from tftypes._frameworks import dtype_of, find_dtype
 from tftypes._frameworks.base import known_sizes, loaded
 from tftypes._specs.native import to_tf

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from inspect import Parameter as _Kinds
 from typing import Any, NamedTuple
 
-from tftypes._checking.clash import Path, root
-from tftypes._checking.iterables import element_form
-from tftypes._checking.observe import admits
+from tftypes._checking.general.clash import Path, root
+from tftypes._checking.general.iterables import element_form
+from tftypes._checking.general.observe import admits
 from tftypes._specs import forms
 from tftypes._specs.checker_only import worth_reporting
 from tftypes._specs.functions import FINISHERS, AnnotatedFunction, FunctionForms, Parameter

@@ -1,5 +1,6 @@
 """Who is calling: the running checked bodies whose sizes `check` may share."""
 
+import os
 import sys
 import threading
 from types import CodeType, FrameType
@@ -71,7 +72,7 @@ def _caller_is_in(body: Body) -> bool:
 
 @run_while_compiling
 def _traced_caller_is_in(body: Body) -> bool:
-    filename, line = torch_support.traced_caller(outside=__file__.removesuffix("callers.py"))
+    filename, line = torch_support.traced_caller(outside=__file__.removesuffix(os.path.join("generated", "callers.py")))
     return filename == body[0] and body[1] <= line <= body[2]
 
 

@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 from types import CodeType, FrameType
 from typing import Any, get_origin
 
-from tftypes._checking.callers import calling_frame, module_of
-from tftypes._checking.clash import Clash
+from tftypes._checking.general.clash import Clash
+from tftypes._checking.generated.callers import calling_frame, module_of
 from tftypes._frameworks import is_tensor
 from tftypes._frameworks.base import loaded
 from tftypes._frameworks.jax import JAX

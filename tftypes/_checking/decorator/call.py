@@ -5,20 +5,20 @@ from contextlib import suppress
 from inspect import Parameter
 from typing import Any
 
-from tftypes._checking import lazy, streams
-from tftypes._checking.callers import Body, body_of
-from tftypes._checking.clash import RESULT, Clash, Path
-from tftypes._checking.copies import why_sizes_are_lost
-from tftypes._checking.excuses import Rebuilding, is_other_operand
+from tftypes._checking.decorator import lazy, streams
+from tftypes._checking.decorator.copies import why_sizes_are_lost
+from tftypes._checking.decorator.excuses import Rebuilding, is_other_operand
+from tftypes._checking.general.clash import RESULT, Clash, Path
+from tftypes._checking.general.iterables import element_form, is_lazy
+from tftypes._checking.general.matcher import Matcher
+from tftypes._checking.general.plan import NO_SENTINEL, Plan, lazy_part, make_plan
+from tftypes._checking.general.wording import mismatch
+from tftypes._checking.generated.callers import Body, body_of
 from tftypes._checking.generated.calls import CallWriter, Enter, Leave, can_run_in_one_go
 from tftypes._checking.generated.evidence import SharedSizes, replayed
 from tftypes._checking.generated.probes import Probe, as_given
 from tftypes._checking.generated.readers import LearningReader, Reader, TracingReader
 from tftypes._checking.generated.source import TooComplexError
-from tftypes._checking.iterables import element_form, is_lazy
-from tftypes._checking.matcher import Matcher
-from tftypes._checking.plan import NO_SENTINEL, Plan, lazy_part, make_plan
-from tftypes._checking.wording import mismatch
 from tftypes._frameworks import torch as torch_support
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms
@@ -90,7 +90,7 @@ class Call:
         """What `input_signature` asks of each parameter. Raises if that contradicts the annotations."""
         if self.input_signature is None:
             return {}
-        from tftypes._checking.input_signature import signature_forms
+        from tftypes._checking.general.input_signature import signature_forms
 
         return signature_forms(self.function, parsed, self.input_signature)
 

@@ -5,7 +5,7 @@ torch.compile traces this module, with symbols for sizes. So it compares sizes b
 
 from typing import Any
 
-from tftypes._checking.clash import Clash, Path, Site
+from tftypes._checking.general.clash import Clash, Path, Site
 from tftypes._specs.arithmetic import evaluate, is_impossible, is_unknown, solve
 from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._specs.terms import (

@@ -3,9 +3,9 @@
 from collections import ChainMap, abc, deque
 from typing import Any
 
-from tftypes._checking import observe
-from tftypes._checking.clash import Clash, Path, Site, root
-from tftypes._checking.sizes import Known, Sizes
+from tftypes._checking.general import observe
+from tftypes._checking.general.clash import Clash, Path, Site, root
+from tftypes._checking.general.sizes import Known, Sizes
 from tftypes._frameworks import dtype_of, is_tensor
 from tftypes._frameworks import torch as torch_support
 from tftypes._frameworks.base import known_sizes
@@ -132,7 +132,7 @@ class Matcher:
 
     def _tensor(self, form: forms.TensorForm, value: Any, path: Path) -> Clash | None:
         if form.converts and not isinstance(value, observe.Described):
-            from tftypes._checking.tensor_like import describe_conversion
+            from tftypes._checking.general.tensor_like import describe_conversion
 
             value = describe_conversion(form, value, path)
             if isinstance(value, Clash):
@@ -242,7 +242,7 @@ class Matcher:
 
 
 def _composite(form: forms.SpecForm, value: Any, path: Path) -> Clash | list[Task] | None:
-    from tftypes._checking.composites import describe_composite
+    from tftypes._checking.general.composites import describe_composite
 
     outcome = describe_composite(form, value, path)
     return [(form.dense, outcome, path)] if isinstance(outcome, observe.Described) else outcome
@@ -288,7 +288,7 @@ def _content(form: forms.OptionalForm, value: Any, path: Path) -> list[Task] | N
 
 def _by_element_spec(item: forms.Form, value: Any, path: Path) -> list[Task] | None:
     """Datasets, their iterators and optionals say what they hold, so nothing need be taken from them."""
-    from tftypes._checking.elements import stand_ins
+    from tftypes._checking.general.elements import stand_ins
 
     element = stand_ins(value.element_spec) if hasattr(value, "element_spec") else None
     return None if element is None else [(item, element, (path, "element_spec", True))]

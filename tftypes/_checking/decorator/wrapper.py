@@ -7,8 +7,9 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from tftypes._checking import callers, streams
-from tftypes._checking.call import Call
+from tftypes._checking.decorator import streams
+from tftypes._checking.decorator.call import Call
+from tftypes._checking.generated import callers
 from tftypes._checking.generated.calls import passed_on
 from tftypes._checking.generated.source import define
 from tftypes._frameworks import torch as torch_support

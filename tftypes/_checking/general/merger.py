@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tftypes._checking.clash import Path, root
-from tftypes._checking.matcher import Matcher
-from tftypes._checking.observe import Described
-from tftypes._checking.wording import describe_clash, path_text
+from tftypes._checking.general.clash import Path, root
+from tftypes._checking.general.matcher import Matcher
+from tftypes._checking.general.observe import Described
+from tftypes._checking.general.wording import describe_clash, path_text
 from tftypes._specs import forms
 from tftypes._specs.dtype_algebra import merge_rules
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule

@@ -8,10 +8,10 @@ from functools import lru_cache
 from itertools import count, repeat
 from typing import Any
 
-from tftypes._checking.clash import Path
+from tftypes._checking.general.clash import Path
+from tftypes._checking.general.wording import mismatch
 from tftypes._checking.generated.evidence import SharedSizes
 from tftypes._checking.generated.probes import Probe, Take
-from tftypes._checking.wording import mismatch
 from tftypes._frameworks import torch as torch_support
 from tftypes._types.compilers import hidden_from_autograph
 

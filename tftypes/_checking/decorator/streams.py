@@ -6,11 +6,11 @@ from collections import abc
 from collections.abc import AsyncGenerator, Awaitable, Generator
 from typing import Any
 
-from tftypes._checking import callers
-from tftypes._checking.clash import RESULT, Path, root
+from tftypes._checking.general.clash import RESULT, Path, root
+from tftypes._checking.general.wording import mismatch
+from tftypes._checking.generated import callers
 from tftypes._checking.generated.evidence import SharedSizes
 from tftypes._checking.generated.probes import Probe
-from tftypes._checking.wording import mismatch
 from tftypes._specs import forms
 
 __tracebackhide__ = True

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any
 
-from tftypes._checking.matcher import is_walkable, shows_its_elements
-from tftypes._checking.observe import admits
+from tftypes._checking.general.matcher import is_walkable, shows_its_elements
+from tftypes._checking.general.observe import admits
 from tftypes._frameworks import torch as torch_support
 from tftypes._specs import forms
 

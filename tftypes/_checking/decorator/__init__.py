@@ -1,0 +1,1 @@
+"""What `@checked` puts in the place of a function or adds to a class, and what that does at each call."""
