@@ -1,7 +1,5 @@
 """Every exception that tftypes raises on purpose."""
 
-__all__ = ["AnnotationError", "ConversionError", "Error", "FormatError", "MismatchError"]
-
 
 class Error(Exception):
     """The base of every tftypes error."""
@@ -31,6 +29,27 @@ class FormatError(Error, ValueError):
     """A file or a text is damaged, or is not in the expected format."""
 
     __module__ = "tftypes"
+
+
+# Users catch the rest as `Error`, or as the built-in class.
+class BadValueError(Error, ValueError):
+    """A request that cannot be met as it stands."""
+
+
+class AccessError(Error, OSError):
+    """A file or an address cannot be used."""
+
+
+class NotFoundError(Error, FileNotFoundError):
+    """Nothing is at a path."""
+
+
+class ExistsError(Error, FileExistsError):
+    """Something is at a path already, and would be lost."""
+
+
+class RunError(Error, RuntimeError):
+    """A model cannot be run."""
 
 
 # tf.function re-raises an error in its own class only if the class has Exception's own constructor.
