@@ -12,7 +12,7 @@ from tftypes._types.tensors import TensorLike
 
 if TYPE_CHECKING:
     from tftypes._tf_function.static import TracedFunction
-    from tftypes._types._workarounds.conversion import ForeignDType, Nothing
+    from tftypes._types.workarounds.conversion import ForeignDType, Nothing
 
 __all__ = ["Tensor", "Variable", "convert_to_tensor", "function", "share_conversions", "to_tf"]
 

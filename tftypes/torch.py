@@ -10,7 +10,7 @@ from tftypes._types.tensors import TensorLike
 from tftypes._types.torch import Tensor
 
 if TYPE_CHECKING:
-    from tftypes._types._workarounds.conversion import ForeignDType, Nothing
+    from tftypes._types.workarounds.conversion import ForeignDType, Nothing
 
 __all__ = ["Tensor", "convert_to_tensor"]
 

@@ -117,7 +117,7 @@ def test_no_method_passes_on_a_shape_or_dtype_that_it_changes(framework, stub, c
     theirs = [node for node in read(path) if isinstance(node, ast.ClassDef) and node.name in classes]
     assert len(theirs) == len(classes)
     returning_self = {method.name for cls in theirs for method in methods(cls) if returns_self(method)}
-    overridden = {method.name for node in read(TYPES / "_workarounds" / f"{framework}.pyi") for method in methods(node)}
+    overridden = {method.name for node in read(TYPES / "workarounds" / f"{framework}.pyi") for method in methods(node)}
     in_place = {f"__i{operator}__" for operator in IN_PLACE.split()}
     assert returning_self - overridden - in_place - KEEP_THEIR_TYPE == set()
 

@@ -25,7 +25,7 @@ from tftypes._types.errors import ConversionError
 from tftypes._types.tensors import Tensor, TensorLike
 
 if TYPE_CHECKING:
-    from tftypes._types._workarounds.conversion import ForeignDType, Nothing
+    from tftypes._types.workarounds.conversion import ForeignDType, Nothing
 
 _D = TypeVar("_D", bound=DType)
 _S = TypeVar("_S")

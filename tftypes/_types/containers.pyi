@@ -4,8 +4,8 @@ from typing import Any, Generic, Protocol, runtime_checkable
 
 from typing_extensions import TypeVar
 
-from tftypes._types._workarounds import core
-from tftypes._types._workarounds.core import MayHold
+from tftypes._types.workarounds import core
+from tftypes._types.workarounds.core import MayHold
 
 __all__ = ["Nest", "Optional"]
 

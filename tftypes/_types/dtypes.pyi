@@ -11,7 +11,7 @@ from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np  # type: ignore[import-not-found, unused-ignore]
 
-from tftypes._types._workarounds.core import DTypeOf, NumpyComplex128, NumpyFloat64
+from tftypes._types.workarounds.core import DTypeOf, NumpyComplex128, NumpyFloat64
 
 __all__ = [
     "BFloat16",

@@ -5,9 +5,9 @@ from typing import Any, Generic, Protocol, runtime_checkable
 
 from typing_extensions import TypeVar
 
-from tftypes._types._workarounds.core import DType_co, Shape_co
-from tftypes._types._workarounds.hierarchy import AnyMember, GraphLike, ModuleLike, TensorArrayLike
 from tftypes._types.tensors import Tensor
+from tftypes._types.workarounds.core import DType_co, Shape_co
+from tftypes._types.workarounds.hierarchy import AnyMember, GraphLike, ModuleLike, TensorArrayLike
 
 __all__ = [
     "Composite",

@@ -1,6 +1,6 @@
 """jax's array, with a dtype and a shape."""
 
-from tftypes._types._workarounds import jax as _jax
+from tftypes._types.workarounds import jax as _jax
 
 __all__ = ["Array"]
 

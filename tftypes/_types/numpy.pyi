@@ -1,6 +1,6 @@
 """numpy's array, with a dtype and a shape."""
 
-from tftypes._types._workarounds import numpy as _numpy
+from tftypes._types.workarounds import numpy as _numpy
 
 __all__ = ["Array"]
 

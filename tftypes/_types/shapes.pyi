@@ -7,8 +7,8 @@ out.
 
 from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar, runtime_checkable
 
-from tftypes._types._workarounds import core
-from tftypes._types._workarounds.core import Axes, ShapeOf
+from tftypes._types.workarounds import core
+from tftypes._types.workarounds.core import Axes, ShapeOf
 
 __all__ = [
     "Add",

@@ -1,6 +1,6 @@
 """TensorFlow's tensor and variable, with a dtype and a shape."""
 
-from tftypes._types._workarounds import tensorflow as _tensorflow
+from tftypes._types.workarounds import tensorflow as _tensorflow
 
 __all__ = ["Tensor", "Variable"]
 

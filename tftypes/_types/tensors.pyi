@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol, runtime_checkable
 
-from tftypes._types._workarounds.core import Assignable, Convertible, DType_co, Operand, Shape_co
+from tftypes._types.workarounds.core import Assignable, Convertible, DType_co, Operand, Shape_co
 
 __all__ = ["SupportsTensor", "Tensor", "TensorLike", "Variable"]
 

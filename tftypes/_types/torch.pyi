@@ -1,6 +1,6 @@
 """torch's tensor, with a dtype and a shape."""
 
-from tftypes._types._workarounds import torch as _torch
+from tftypes._types.workarounds import torch as _torch
 
 __all__ = ["Tensor"]
 

@@ -1,6 +1,6 @@
 """The qualified names by which mypy knows our types and the frameworks'."""
 
-_CORE = "tftypes._types._workarounds"
+_CORE = "tftypes._types.workarounds"
 
 PREFIX = "tftypes._types."
 SHAPE = "tftypes._types.shapes.Shape"

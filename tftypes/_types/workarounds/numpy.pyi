@@ -8,8 +8,8 @@ from typing import Any, Protocol, SupportsIndex, TypeAlias, overload, runtime_ch
 import numpy as np
 from typing_extensions import TypeAliasType
 
-from tftypes._types._workarounds.core import ArrayOf, Carries, DType_co, Shape_co
 from tftypes._types.shapes import Shape
+from tftypes._types.workarounds.core import ArrayOf, Carries, DType_co, Shape_co
 
 MYPY = False
 TYPE_CHECKING_WITH_PYREFLY = False

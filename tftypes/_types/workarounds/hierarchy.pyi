@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from typing_extensions import TypeVar
 
-from tftypes._types._workarounds.core import Carries, _Open, _Overlaps
+from tftypes._types.workarounds.core import Carries, _Open, _Overlaps
 
 TYPE_CHECKING_WITH_PYREFLY = False
 

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np  # type: ignore[import-not-found, unused-ignore]
 
-from tftypes._types._workarounds.core import _Nothing as Nothing
 from tftypes._types.dtypes import DType
+from tftypes._types.workarounds.core import _Nothing as Nothing
 
 __all__ = ["ForeignDType", "Nothing"]
 

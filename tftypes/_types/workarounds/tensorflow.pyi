@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 import tensorflow as tf  # type: ignore[import-untyped, unused-ignore]
 from typing_extensions import TypeAliasType
 
-from tftypes._types._workarounds.core import ArrayOf, Carries, DType_co, HasTfTensor, Shape_co
+from tftypes._types.workarounds.core import ArrayOf, Carries, DType_co, HasTfTensor, Shape_co
 
 MYPY = False
 TYPE_CHECKING_WITH_PYREFLY = False
