@@ -3,7 +3,7 @@ import pytest
 
 from tests.support import need
 from tftypes.lite import FlagsError, validate
-from tftypes.lite._flatbuffer import Flatbuffer
+from tftypes.lite._running.flatbuffer import Flatbuffer
 
 
 def problems(*arguments, **options):

@@ -150,7 +150,7 @@ def test_saved_model_flags(command):
         ("frozen.pb -o m --input_arrays=x --input_shapes=1:2", 2, "one value for each input array, so 1, not 2"),
         ("frozen.pb -o m --output_arrays=y --output_array=conv", 2, "given twice, as 'y' and 'conv'"),
         ("frozen.pb -o m --allow_custom_ops --allow_custom_ops=false", 2, "given twice"),
-        ("tf2 -o m --input_shapes=2,8,8,3 --batch_size=1", 2, "--batch_size is 1, but input 'x' has shape [2,"),
+        ("tf2 -o m --input_shapes=2,8,8,3 --batch_size=1", 2, "--batch_size is 1, but input 'x' has a batch of 2"),
         ("frozen.pb -o m --inference_output_type=UINT8", 2, "can only be FLOAT here"),
         ("frozen.pb -o m --mean_values=128 --std_values=127", 2, "its mean and std would do nothing"),
         ("frozen.pb -o m --input_shapes=1x8", 2, "whole numbers between commas"),

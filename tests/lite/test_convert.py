@@ -16,7 +16,7 @@ from tftypes.lite import (
     TocoFlags,
     convert,
 )
-from tftypes.lite._flatbuffer import Flatbuffer, type_name
+from tftypes.lite._running.flatbuffer import Flatbuffer, type_name
 from tftypes.lite._wording import gist
 
 Entry = ArraysExtraInfo.Entry

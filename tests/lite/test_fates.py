@@ -20,7 +20,7 @@ from tftypes.lite import (
     convert,
     validate,
 )
-from tftypes.lite._flatbuffer import Flatbuffer
+from tftypes.lite._running.flatbuffer import Flatbuffer
 from tftypes.runners import from_tflite
 
 KINDS = {k.__qualname__: k for k in (ModelFlags, InputArray, ArraysExtraInfo.Entry, ModelCheck, RnnState, TocoFlags)}

@@ -22,7 +22,7 @@ from tftypes.lite import (
     RnnState,
     TocoFlags,
 )
-from tftypes.lite._formats import MAX_FLAGS_BYTES
+from tftypes.lite._flags.formats import MAX_FLAGS_BYTES
 
 TEXT = """\
 input_arrays { name: "x" shape { dims: [-1, 8] } mean_value: 127.5 std_value: 127.5 data_type: FLOAT }

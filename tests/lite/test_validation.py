@@ -175,7 +175,7 @@ def test_wrong_samples(frozen, samples, message):
 @pytest.mark.parametrize("pattern", ["(.*)*!", "(.|.)*!", ".*" * 30 + "!", ".?" * 60 + "!"])
 @pytest.mark.parametrize("facts", ["min: 0 max: 1", "constant_float_value: 1 shape { }"])
 def test_a_pattern_cannot_hang_validation(tf, monkeypatch, pattern, facts):
-    monkeypatch.setattr("tftypes.lite._patterns.MAX_MATCH_SECONDS", 0.3)
+    monkeypatch.setattr("tftypes.lite._planning.patterns.MAX_MATCH_SECONDS", 0.3)
     graph = graph_of(tf, lambda x: tf.exp(x, name="long" * 15), x=[1])
     flags = ModelFlags.from_text(
         entry(f'name_regexp: "(long)+" min: 0 max: 1 }} entries {{ name_regexp: "{pattern}" {facts}')
@@ -208,3 +208,9 @@ def test_a_function_needs_annotations(tf):
 @pytest.mark.parametrize("timeout", [None, "60", 0, float("nan")])
 def test_a_timeout_is_a_positive_number(frozen, timeout):
     assert "timeout must be above 0" in problems(frozen, timeout=timeout)
+
+
+@pytest.mark.parametrize("pattern", ["a{1000000000}", "(?:(?:ab){60000}){60000}", "(" * 40 + "q" + ")+" * 40])
+def test_a_pattern_with_vast_repeats_is_not_unrolled(frozen, pattern):
+    flags = ModelFlags.from_text(entry(f'name_regexp: "{pattern}" min: 0 max: 1'))
+    assert "matches no activation" in problems(frozen, flags, TocoFlags.from_text(QUANTIZED))

@@ -87,7 +87,7 @@ def test_codes_saturate_and_follow_their_axis():
 def test_whole_numbers_are_no_codes_of_int32_either(tf):
     schema = need("ai_edge_litert.schema_py_generated")
     flatten = tf.function(lambda x: {"y": tf.reshape(x, [2])}, [tf.TensorSpec([1, 2], tf.int32)], autograph=False)
-    from tftypes.lite._flatbuffer import Flatbuffer
+    from tftypes.lite._running.flatbuffer import Flatbuffer
 
     model = Flatbuffer(tf.lite.TFLiteConverter.from_concrete_functions([flatten.get_concrete_function()]).convert())
     for tensor in *model.inputs, *model.outputs:

@@ -24,8 +24,6 @@ from tftypes.lite import (
     convert,
     validate,
 )
-from tftypes.lite._message import changed
-from tftypes.lite._wording import shape_text
 
 _SOURCE_FLAGS = (
     "--input_file",
@@ -110,7 +108,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _source(arguments: argparse.Namespace, model: ModelFlags) -> str:
     given = [path for path in (arguments.model, *(arguments.sources or ())) if path]
-    given = given or list(filter(None, [changed(model).get("saved_model_dir")]))
+    given = given or list(filter(None, [model.saved_model_dir]))
     if len(given) != 1:
         raise FlagsError(f"give one model to convert, not {len(given) or 'none'}")
     source: str = given[0]
@@ -145,7 +143,7 @@ def _with_batch(model: ModelFlags, plan: Plan, size: int) -> ModelFlags:
     for array in model.input_arrays or [InputArray(name=name) for name in shapes]:
         name = array.name or next(iter(shapes))
         if array.shape and array.shape[0] not in (-1, size):
-            raise FlagsError(f"--batch_size is {size}, but input {quoted(name)} has shape {shape_text(array.shape)}")
+            raise FlagsError(f"--batch_size is {size}, but input {quoted(name)} has a batch of {array.shape[0]}")
         shape = shapes.get(name)
         arrays.append(array.replace(shape=(size, *shape[1:])) if shape else array)
     if not any(array.shape for array in arrays):

@@ -16,7 +16,6 @@ from tftypes.lite import (
     RnnState,
     TocoFlags,
 )
-from tftypes.lite._enums import EIGHT_BIT
 
 T = TypeVar("T")
 
@@ -163,7 +162,7 @@ def _input_arrays(arguments: argparse.Namespace, from_file: Sequence[InputArray]
         if flag in columns:
             arrays = [array.replace(**{field: value}) for array, value in zip(arrays, columns[flag], strict=True)]
     input_type = toco.inference_input_type or toco.inference_type
-    if "input_range" in columns and input_type not in EIGHT_BIT:
+    if "input_range" in columns and input_type not in (IODataType.QUANTIZED_UINT8, IODataType.QUANTIZED_INT8):
         raise FlagsError("--input_range needs a quantised input: set --inference_type or --inference_input_type")
     for position, ends in enumerate(columns.get("input_range", ())):
         arrays[position] = arrays[position].with_range(ends[0], ends[1], input_type) if ends else arrays[position]

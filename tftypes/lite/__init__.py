@@ -5,12 +5,13 @@ from tftypes._extras import require as _require
 _require("files", "tftypes.lite")
 
 from tftypes.lite._convert import convert, validate  # noqa: E402
-from tftypes.lite._enums import FileFormat, IODataType  # noqa: E402
 from tftypes.lite._errors import ConverterError, FlagsError  # noqa: E402
-from tftypes.lite._flags import ArraysExtraInfo, InputArray, ModelCheck, ModelFlags, RnnState, TocoFlags  # noqa: E402
-from tftypes.lite._plan import Plan  # noqa: E402
-from tftypes.lite._quantization import Quantization  # noqa: E402
-from tftypes.lite._result import Conversion  # noqa: E402
+from tftypes.lite._flags.enums import FileFormat, IODataType  # noqa: E402
+from tftypes.lite._flags.model import ArraysExtraInfo, InputArray, ModelCheck, ModelFlags, RnnState  # noqa: E402
+from tftypes.lite._flags.quantization import Quantization  # noqa: E402
+from tftypes.lite._flags.toco import TocoFlags  # noqa: E402
+from tftypes.lite._planning.plan import Plan  # noqa: E402
+from tftypes.lite._running.result import Conversion  # noqa: E402
 
 __all__ = [
     "ArraysExtraInfo",

@@ -9,13 +9,14 @@ from typing import Any
 from tftypes._extras import require
 from tftypes._files import StrPath, temporary_folder
 from tftypes._runtime.litert import LiteModel
-from tftypes.lite import _plan, _sources
-from tftypes.lite._engines import Engine
-from tftypes.lite._enums import FileFormat
 from tftypes.lite._errors import ConverterError, FlagsError
-from tftypes.lite._flags import ModelFlags, TocoFlags
-from tftypes.lite._plan import Plan
-from tftypes.lite._result import Conversion, described
+from tftypes.lite._flags.enums import FileFormat
+from tftypes.lite._flags.model import ModelFlags
+from tftypes.lite._flags.toco import TocoFlags
+from tftypes.lite._planning import sources
+from tftypes.lite._planning.engines import Engine
+from tftypes.lite._planning.plan import Plan, Route, drawing_plan, route_of
+from tftypes.lite._running.result import Conversion, described
 
 MAX_TIMEOUT = 1_000_000
 
@@ -44,8 +45,8 @@ def validate(
     _check_bound(max_error, samples, toco)
     with _opened(source, model, timeout) as opened:
         if isinstance(opened, bytes):
-            return _plan.drawing_plan(model, toco, samples is not None, engine)
-        route = _plan.route(opened, model, toco, samples is not None, engine)
+            return drawing_plan(model, toco, samples is not None, engine)
+        route = route_of(opened, model, toco, samples is not None, engine)
         _read_samples(samples, route)
         return route.plan
 
@@ -81,28 +82,26 @@ def convert(
             too far off; or a weight is NaN.
         FormatError: The source cannot be read.
     """
-    from tftypes.lite import _process
+    from tftypes.lite._running import process, worker  # A dry run is faster without.
 
     model, toco = _checked(model_flags, toco_flags, timeout)
     _check_bound(max_error, samples, toco)
     with _opened(source, model, timeout) as opened:
         if isinstance(opened, bytes):
-            return _drawing(opened, _plan.drawing_plan(model, toco, samples is not None, engine))
-        route = _plan.route(opened, model, toco, samples is not None, engine)
+            return _drawing(opened, drawing_plan(model, toco, samples is not None, engine))
+        route = route_of(opened, model, toco, samples is not None, engine)
         arrays = _read_samples(samples, route)
         require("tensorflow", "converting a model")
         require("lite", "checking a converted model")
-        if max_error != math.inf and (damage := _sources.damaged_weights(opened)):
+        if max_error != math.inf and (damage := sources.damaged_weights(opened)):
             raise ConverterError(f"the model is damaged, which converting could hide: {damage[0]}")
         graph = None if opened.saved_model else opened.graph.message.SerializeToString()
         try:
-            job = route, graph, arrays, max_error
-            result: Conversion = _process.call("tftypes.lite._job:convert", *job, timeout=timeout)
+            return process.call(worker.convert, route, graph, arrays, max_error, timeout=timeout)
         except ConverterError as error:
             if engine is None and route.for_toco:
                 error.args = (f"{error} (the toco engine was used, for {', '.join(route.for_toco)})",)
             raise
-        return result
 
 
 def _checked(model: object, toco: object, timeout: object) -> tuple[ModelFlags, TocoFlags]:
@@ -127,28 +126,29 @@ def _check_bound(max_error: object, samples: object, toco: TocoFlags) -> None:
 
 
 @contextlib.contextmanager
-def _opened(source: ModelSource, flags: ModelFlags, timeout: float) -> Iterator[_sources.Source | bytes]:
-    if not _sources.is_keras_file(source):
-        yield _sources.open_source(source, flags)
+def _opened(source: ModelSource, flags: ModelFlags, timeout: float) -> Iterator[sources.Source | bytes]:
+    if not sources.is_keras_file(source):
+        yield sources.open_source(source, flags)
         return
-    from tftypes.lite import _process
+    from tftypes.lite._running import process, worker
 
     require("tensorflow", "reading a Keras file")
     with temporary_folder("keras") as folder:
-        order = _process.call("tftypes.lite._tensorflow:export_keras", source, str(folder), timeout=timeout)
-        yield _sources.open_keras_export(folder, flags, order)
+        order = process.call(worker.export_keras, source, str(folder), timeout=timeout)
+        yield sources.open_keras_export(folder, flags, order)
 
 
-def _read_samples(samples: Any, route: _plan.Route) -> list[list[Any]] | None:
+def _read_samples(samples: Any, route: Route) -> list[list[Any]] | None:
     if samples is None:
         return None
-    from tftypes.lite import _samples  # Imports numpy, which a dry run is faster without.
+    from tftypes.lite._planning.samples import sample_arrays  # Imports numpy, which a dry run is faster without.
 
-    return _samples.read(samples, route.inputs)
+    return sample_arrays(samples, route.inputs)
 
 
 def _drawing(content: bytes, plan: Plan) -> Conversion:
     model = LiteModel(content)  # LiteRT verifies the file before we walk it.
-    from tftypes.lite import _dot, _flatbuffer
+    from tftypes.lite._running.dot import draw
+    from tftypes.lite._running.flatbuffer import Flatbuffer
 
-    return described(_dot.draw(_flatbuffer.Flatbuffer(content)), model, plan, (), None)
+    return described(draw(Flatbuffer(content)), model, plan, (), None)

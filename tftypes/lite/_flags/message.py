@@ -9,9 +9,9 @@ from tftypes._files import StrPath, local_path
 from tftypes._schema import load
 from tftypes._text import quoted, shortened, suggestion
 from tftypes._types.errors import FormatError
-from tftypes.lite import _formats
-from tftypes.lite._enums import AMBIGUOUS_INT8, FileFormat, IODataType
 from tftypes.lite._errors import FlagsError
+from tftypes.lite._flags import formats
+from tftypes.lite._flags.enums import AMBIGUOUS_INT8, FileFormat, IODataType
 
 Read = TypeVar("Read")
 Given = TypeVar("Given")
@@ -40,6 +40,7 @@ class Field(Generic[Read, Given]):
 
 Plain = Field[Read, Read]
 Repeated = Field[tuple[Read, ...], Iterable[Read]]
+DataType = Field[IODataType, IODataType | str]
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
@@ -66,20 +67,20 @@ class Message:
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
         """Read the binary form, keeping fields that this version does not know. Raises `FormatError`."""
-        return cls._of(_formats.parse_bytes(cls._kind, content))
+        return cls._of(formats.parse_bytes(cls._kind, content))
 
     @classmethod
     def from_text(cls, text: str | bytes) -> Self:
         """Read protobuf's text form. Raises `FormatError`, with the line."""
-        return cls._of(_formats.parse_text(cls._kind, text))
+        return cls._of(formats.parse_text(cls._kind, text))
 
     @classmethod
     def from_file(cls, path: StrPath) -> Self:
         """Read a file in either form. Raises `FormatError`."""
         with open(local_path(path, "a file of flags"), "rb") as file:
-            content = file.read(_formats.MAX_FLAGS_BYTES + 1)
+            content = file.read(formats.MAX_FLAGS_BYTES + 1)
         try:
-            return cls._of(_formats.parse_either(cls._kind, content))
+            return cls._of(formats.parse_either(cls._kind, content))
         except FormatError as error:
             raise FormatError(f"{path}: {error}") from None
 
@@ -90,7 +91,7 @@ class Message:
 
     def to_text(self) -> str:
         """The text form, which TensorFlow's own message reads."""
-        return _formats.to_text(self._proto)
+        return formats.to_text(self._proto)
 
     def has(self, field: str) -> bool:
         """Whether the field was set, even to its default. A repeated field is set when it is not empty."""
@@ -134,7 +135,7 @@ def changed(flags: Message) -> dict[str, Any]:
 
 
 def unknown_numbers(flags: Message) -> list[str]:
-    return _formats.unknown_numbers(flags._proto)
+    return formats.unknown_numbers(flags._proto)
 
 
 def _shown(value: object) -> str:
@@ -160,7 +161,7 @@ def _read(proto: Any, name: str) -> Any:
 def _typed(field: Any, value: Any) -> Any:
     if field.message_type:
         kind = _CLASSES.get(field.message_type.name)
-        return kind._of(value) if kind else _formats.to_text(value)
+        return kind._of(value) if kind else formats.to_text(value)
     if field.enum_type:
         return _ENUMS.get(field.enum_type.name, int)(value)
     return _shortest(value) if field.type == field.TYPE_FLOAT else value

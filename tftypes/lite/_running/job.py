@@ -9,24 +9,23 @@ from tftypes._files import make_folder
 from tftypes._runtime.litert import LiteModel
 from tftypes._runtime.signatures import DEFAULT_SIGNATURE
 from tftypes._text import listed, quoted
-from tftypes.lite import _dot, _edits, _ranges, _samples, _tensorflow, _trial, _verify
-from tftypes.lite._enums import DATA_TYPES, EIGHT_BIT, FileFormat, IODataType, dtype_name
 from tftypes.lite._errors import ConverterError
-from tftypes.lite._flags import ArraysExtraInfo, InputArray, ModelFlags, RnnState, TocoFlags
-from tftypes.lite._flatbuffer import Flatbuffer
-from tftypes.lite._graph import FAKE_QUANT, Graph, Port, tensor_name
-from tftypes.lite._plan import Route
-from tftypes.lite._quantization import Quantization
-from tftypes.lite._report import Report
-from tftypes.lite._result import Conversion, described
-from tftypes.lite._samples import Sample
+from tftypes.lite._flags.enums import DATA_TYPES, EIGHT_BIT, FileFormat, IODataType, dtype_name
+from tftypes.lite._flags.model import ArraysExtraInfo, InputArray, ModelFlags, RnnState
+from tftypes.lite._flags.ports import Port, tensor_name
+from tftypes.lite._flags.quantization import Quantization
+from tftypes.lite._flags.toco import TocoFlags
+from tftypes.lite._planning.graph import FAKE_QUANT, Graph
+from tftypes.lite._planning.plan import Route
+from tftypes.lite._planning.ranges import resolve_entries
+from tftypes.lite._planning.report import Report
+from tftypes.lite._planning.samples import Sample, sample_arrays
+from tftypes.lite._running import dot, edits, tensorflow, trial, verify
+from tftypes.lite._running.flatbuffer import Flatbuffer
+from tftypes.lite._running.result import Conversion, described
 
 
-def convert(route: Route, graph: bytes | None, samples: list[Sample] | None, max_error: float | None) -> Conversion:
-    return _Job(route, graph, samples, max_error).run()
-
-
-class _Job:
+class Job:
     def __init__(
         self, route: Route, graph: bytes | None, samples: list[Sample] | None, max_error: float | None
     ) -> None:
@@ -44,34 +43,34 @@ class _Job:
         if self.toco_flags.output_format is FileFormat.TENSORFLOW_GRAPHDEF:
             return self._graph_result(content)
         model = self._finished(content)
-        if found := list(_verify.differences(model, self.plan, self.inputs, self.outputs, self.named_ranges)):
+        if found := list(verify.differences(model, self.plan, self.inputs, self.outputs, self.named_ranges)):
             raise ConverterError(f"the converted model is not what was asked for: {'; '.join(found)}")
-        if self.plan.mode == "calibrated_int8" and (layers := list(_verify.float_layers(model))):
+        if self.plan.mode == "calibrated_int8" and (layers := list(verify.float_layers(model))):
             self.notes.append(f"{listed(layers)} stayed float, for want of a quantised operator")
         content = model.to_bytes()
         runnable = LiteModel(content, label="the converted model")
         max_error = self._try(model, runnable)
         if self.toco_flags.output_format is FileFormat.GRAPHVIZ_DOT:
-            content = _dot.draw(model)
+            content = dot.draw(model)
         return described(content, runnable, self.plan, self.notes, max_error)
 
     def _from_saved_model(self) -> bytes:
         saved = self.original
-        flags = ModelFlags(saved_model_tags=saved.tags, saved_model_exported_names=[saved.key])
-        flags = flags.replace(saved_model_dir=saved.folder, saved_model_version=1)
-        return _tensorflow.run_engine("mlir", flags, self._engine_flags(), None)
+        flags = ModelFlags(saved_model_dir=saved.folder, saved_model_tags=saved.tags)
+        flags = flags.replace(saved_model_exported_names=[saved.key], saved_model_version=1)
+        return tensorflow.run_engine("mlir", flags, self._engine_flags(), None)
 
     def _from_graph(self) -> bytes:
         graph_def = self._frozen()
         if any(port.dtype is None or port.shape is None for port in self.inputs):
-            self.inputs = _tensorflow.inferred(graph_def, self.inputs)
+            self.inputs = tensorflow.inferred(graph_def, self.inputs)
             if self.model_flags.variable_batch:
                 self.inputs = [p._replace(shape=p.shape and (-1, *p.shape[1:])) for p in self.inputs]
-            self.samples = self.samples and _samples.read(self.samples, self.inputs)
+            self.samples = self.samples and sample_arrays(self.samples, self.inputs)
         entries = self._entries(graph_def)
         if self.toco_flags.drop_fake_quant:
-            _edits.drop_fake_quant(graph_def)
-        fed = _edits.cut_inputs(graph_def, self.inputs)
+            edits.drop_fake_quant(graph_def)
+        fed = edits.cut_inputs(graph_def, self.inputs)
         graph, fetched = Graph(graph_def), self.fetched
         states = self._states(graph)
         self.constants = {
@@ -80,12 +79,12 @@ class _Job:
         entries = [entry for entry in entries if entry.name not in self.constants]
         # TOCO refuses a placeholder that is not an input, but turns a constant into a state.
         stand_ins = {state.state_array: ([1] * (state.num_dims - 1) + [state.size], 0.0) for state in states}
-        _edits.make_constants(graph_def, self.constants | stand_ins)
+        edits.make_constants(graph_def, self.constants | stand_ins)
         if self.plan.engine == "mlir":
-            moved = _edits.add_ranges(graph_def, {entry.name: (entry.min, entry.max) for entry in entries})
+            moved = edits.add_ranges(graph_def, {entry.name: (entry.min, entry.max) for entry in entries})
             fetched, entries = [moved.get(tensor, tensor) for tensor in fetched], []
         roots = [*fetched, *(state.back_edge_source_array for state in states)]
-        graph_def = _edits.pruned(graph_def, roots, fed, control=not self.toco_flags.drop_control_dependency)
+        graph_def = edits.pruned(graph_def, roots, fed, control=not self.toco_flags.drop_control_dependency)
         if self.toco_flags.inference_type is IODataType.FLOAT and Graph(graph_def).has_op(FAKE_QUANT):
             self.notes.append("the graph's FakeQuant nodes still round its values; drop_fake_quant removes them")
         flags = ModelFlags(
@@ -98,12 +97,12 @@ class _Job:
         )
         if self.toco_flags.dump_graphviz_dir:
             make_folder(Path(self.toco_flags.dump_graphviz_dir))
-        return _tensorflow.run_engine(self.plan.engine, flags, self._engine_flags(), graph_def.SerializeToString())
+        return tensorflow.run_engine(self.plan.engine, flags, self._engine_flags(), graph_def.SerializeToString())
 
     def _frozen(self) -> Any:
         if self.route.saved_model is None:
-            return _tensorflow.parse_graph(self.original)
-        graph_def = _tensorflow.freeze(self.original, self.inputs, self.outputs)
+            return tensorflow.parse_graph(self.original)
+        graph_def = tensorflow.freeze(self.original, self.inputs, self.outputs)
         needed = Graph(graph_def).needed(self.fetched, [port.tensor for port in self.inputs], control=True)
         alone = type(graph_def)(node=[node for node in graph_def.node if node.name in needed])
         if stateful := Graph(alone).stateful_ops():
@@ -119,7 +118,7 @@ class _Job:
             return []
         report, graph = Report(), Graph(graph_def)
         graph.has_calls = False
-        merged, named = _ranges.resolve_entries(graph, entries, self.inputs, self.outputs, report)
+        merged, named = resolve_entries(graph, entries, self.inputs, self.outputs, report)
         if self.toco_flags.inference_type not in EIGHT_BIT and any(entry.has("min") for entry in merged.values()):
             report.refuse("the extra info gives ranges to inner arrays, but only the inputs are quantised")
         report.raise_problems()
@@ -138,7 +137,7 @@ class _Job:
 
     def _engine_input(self, name: str, array: InputArray, port: Port) -> InputArray:
         given = InputArray(name=name, shape=port.shape, data_type=DATA_TYPES[port.dtype or "float32"])
-        quantization = _verify.input_quantization(array, self.plan)
+        quantization = verify.input_quantization(array, self.plan)
         if quantization is None or self.plan.mode not in ("uint8", "int8"):
             return given
         return given.with_range(quantization.min, quantization.max, self.toco_flags.inference_type)
@@ -172,13 +171,13 @@ class _Job:
             model.graph.outputs = [model.graph.outputs[self.fetched.index(port.tensor)] for port in self.outputs]
         key = saved.key if saved else DEFAULT_SIGNATURE
         names = ([port.key for port in self.inputs], [port.key for port in self.outputs])
-        stated = [_verify.input_quantization(array, self.plan) for array in self.model_flags.input_arrays]
+        stated = [verify.input_quantization(array, self.plan) for array in self.model_flags.input_arrays]
         ranges = {position: quantization for position, quantization in enumerate(stated) if quantization}
         input_type, body = self.toco_flags.inference_input_type, self.toco_flags.inference_type
         if self.plan.mode == "calibrated_int8":
             model.sign(key, *names)
             interface = "float32" if input_type is IODataType.FLOAT else dtype_name(body)
-            content = _tensorflow.calibrate(model.to_bytes(), self.samples or (), ranges, self.toco_flags, interface)
+            content = tensorflow.calibrate(model.to_bytes(), self.samples or (), ranges, self.toco_flags, interface)
             model = Flatbuffer(content)
             model.order_by_signature(*names)
         if input_type in EIGHT_BIT and input_type is not body:
@@ -191,7 +190,7 @@ class _Job:
 
     def _try(self, model: Flatbuffer, runnable: LiteModel) -> float | None:
         """Run the model, if LiteRT can. Gives the largest error on the samples."""
-        if (custom := model.custom_names()) and not _trial.has_every_kernel(runnable, self.inputs):
+        if (custom := model.custom_names()) and not trial.has_every_kernel(runnable, self.inputs):
             needs = "the Flex delegate" if all(name.startswith("Flex") for name in custom) else "kernels of your own"
             lack = f"LiteRT cannot run {listed(custom)} without {needs}"
             if self.samples:
@@ -199,15 +198,15 @@ class _Job:
             self.notes.append(f"the model is untried: {lack}")
             return None
         if not self.samples or self.model_flags.variable_batch:
-            self.notes += _trial.try_out(runnable, self.inputs, self.model_flags.variable_batch)
+            self.notes += trial.try_out(runnable, self.inputs, self.model_flags.variable_batch)
         if not self.samples:
             return None
         # A fresh interpreter, in case the trial changed the model's state.
         runnable = LiteModel(model.to_bytes()) if custom or self.model_flags.variable_batch else runnable
         original = self._reference()
-        expected = _tensorflow.run_original(original, self.inputs, self.outputs, self.samples)
-        errors, notes = _trial.measured(runnable, self.inputs, self.outputs, self.samples, expected)
-        _trial.judge(errors, self.max_error, notes)
+        expected = tensorflow.run_original(original, self.inputs, self.outputs, self.samples)
+        errors, notes = trial.measured(runnable, self.inputs, self.outputs, self.samples, expected)
+        trial.judge(errors, self.max_error, notes)
         self.notes += notes
         return max(one.largest for one in errors)
 
@@ -216,12 +215,12 @@ class _Job:
         if not (self.route.freezes and (self.model_flags.variable_batch or self.constants)):
             return self.original
         graph_def = self._frozen()
-        _edits.make_constants(graph_def, self.constants)
-        self.inputs = _renamed(self.inputs, _edits.cut_inputs(graph_def, self.inputs))
+        edits.make_constants(graph_def, self.constants)
+        self.inputs = _renamed(self.inputs, edits.cut_inputs(graph_def, self.inputs))
         return graph_def.SerializeToString()
 
     def _graph_result(self, content: bytes) -> Conversion:
-        graph = Graph(_tensorflow.parse_graph(content))
+        graph = Graph(tensorflow.parse_graph(content))
         if lost := [port.key for port in (*self.inputs, *self.outputs) if port.tensor not in graph]:
             self.notes.append(f"the engine renamed {listed(lost)}")
         inputs, outputs = ({port.key: _spec(port) for port in ports} for ports in (self.inputs, self.outputs))

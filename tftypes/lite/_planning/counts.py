@@ -8,7 +8,7 @@ from functools import cache
 from tftypes._extras import require
 from tftypes._runtime.litert import schema
 from tftypes._text import quoted, suggestion
-from tftypes.lite._flags import ModelCheck
+from tftypes.lite._flags.model import ModelCheck
 
 # The original engine's names, where they are not just a .tflite operator's in another case.
 _ORIGINAL_NAMES = {

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from tftypes.lite._enums import IODataType
 from tftypes.lite._errors import FlagsError
+from tftypes.lite._flags.enums import IODataType
 
 _LIMITS = {
     IODataType.QUANTIZED_UINT8: (0, 255),

@@ -10,15 +10,16 @@ from typing import Any
 from tftypes._files import StrPath
 from tftypes._text import quoted
 from tftypes._types.errors import FormatError
-from tftypes.lite._engines import Engine
 from tftypes.lite._errors import ConverterError
-from tftypes.lite._flags import ModelFlags, TocoFlags
-from tftypes.lite._flatbuffer import Flatbuffer
-from tftypes.lite._graph import Port
-from tftypes.lite._message import changed
-from tftypes.lite._quantization import Quantization
-from tftypes.lite._samples import Sample
-from tftypes.lite._sources import SavedSignature
+from tftypes.lite._flags.message import changed
+from tftypes.lite._flags.model import ModelFlags
+from tftypes.lite._flags.ports import Port
+from tftypes.lite._flags.quantization import Quantization
+from tftypes.lite._flags.toco import TocoFlags
+from tftypes.lite._planning.engines import Engine
+from tftypes.lite._planning.samples import Sample
+from tftypes.lite._planning.sources import SavedSignature
+from tftypes.lite._running.flatbuffer import Flatbuffer
 from tftypes.lite._wording import gist
 
 tf = importlib.import_module("tensorflow")

@@ -1,12 +1,11 @@
 """What can be told about a GraphDef's tensors without TensorFlow."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from tftypes._specs.tensor_spec import TensorSpec
-from tftypes.lite._enums import DATA_TYPES, dtype_name
+from tftypes.lite._flags.ports import Port, port_of, tensor_name
 from tftypes.savedmodel._frozen import FrozenGraph, node_name
 
 REQUIRED_PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
@@ -17,42 +16,6 @@ VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 _STATE_CHANGES = ("Assign", "ResourceApply", "ResourceScatter", "ResourceStridedSliceAssign", "LookupTable")
 _ONE_OUTPUT = (*PLACEHOLDERS, "Const", "Identity", "Conv2D", "MatMul", "BiasAdd", "Relu", "Reshape", "Softmax")
 _GIVE_FLOATS = ("FakeQuantWithMinMax", "FusedBatchNorm", "ResizeBilinear", "Conv2DBackpropInput")
-
-
-class Port(NamedTuple):
-    """An input or an output: its name in the converted model, its tensor in the graph, and what is known of it."""
-
-    key: str
-    tensor: str
-    dtype: str | None = None
-    shape: tuple[int, ...] | None = None
-
-    @property
-    def stored_dtype(self) -> str | None:
-        """The dtype in which the elements are stored: quint8 is uint8."""
-        return dtype_name(DATA_TYPES[self.dtype]) if self.dtype in DATA_TYPES else self.dtype
-
-
-def tensor_name(name: str) -> str:
-    """One spelling for each tensor: a node's first output goes by the node's name."""
-    return name.removesuffix(":0")
-
-
-def port_of(key: str, spec: TensorSpec) -> Port:
-    shape = None if spec.shape.rank is None else tuple(-1 if size is None else size for size in spec.shape.as_list())
-    return Port(key, tensor_name(spec.name or key), getattr(spec.dtype, "name", None), shape)
-
-
-def find_port(name: str, ports: Sequence[Port]) -> Port | None:
-    """The port with that key, or else with that tensor."""
-    by_name = {port.tensor: port for port in ports} | {port.key: port for port in ports}
-    return by_name.get(name) or by_name.get(tensor_name(name))
-
-
-def fits(first: Sequence[int], second: Sequence[int], start: int = 0) -> bool:
-    """Whether two shapes can be the same, from that axis on. A negative size is unknown."""
-    pairs = zip(first[start:], second[start:], strict=True)
-    return len(first) == len(second) and all(a == b or a < 0 or b < 0 for a, b in pairs)
 
 
 class Graph(FrozenGraph):

@@ -11,7 +11,7 @@ from tftypes._schema.dtypes import numpy_dtype
 from tftypes._text import listed, quoted
 from tftypes._trials.samples import cast
 from tftypes.lite._errors import FlagsError
-from tftypes.lite._graph import Port, fits
+from tftypes.lite._flags.ports import Port, fits
 from tftypes.lite._wording import shape_text
 
 MAX_SAMPLES = 10_000
@@ -19,7 +19,7 @@ MAX_SAMPLES = 10_000
 Sample = list[Any]
 
 
-def read(samples: Any, inputs: Sequence[Port]) -> list[Sample]:
+def sample_arrays(samples: Any, inputs: Sequence[Port]) -> list[Sample]:
     """Each sample's arrays, in the order of the inputs. Raises `FlagsError`."""
     try:
         each = _each(samples() if callable(samples) else samples, [port.key for port in inputs])

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from tftypes._runtime.litert import IDENTIFIER, schema
-from tftypes.lite._counts import operator_names
-from tftypes.lite._enums import EIGHT_BIT, QUANTIZED_TYPES
-from tftypes.lite._quantization import Quantization
+from tftypes.lite._flags.enums import EIGHT_BIT, QUANTIZED_TYPES
+from tftypes.lite._flags.quantization import Quantization
+from tftypes.lite._planning.counts import operator_names
 
 _schema = schema()
 _TYPE_NAMES: dict[int, str] = {code: name.lower() for name, code in vars(_schema.TensorType).items() if name.isupper()}

@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from tftypes._text import listed, quoted, suggestion
-from tftypes.lite._enums import EIGHT_BIT, IODataType
 from tftypes.lite._errors import FlagsError
-from tftypes.lite._flags import ArraysExtraInfo, InputArray, TocoFlags
-from tftypes.lite._graph import FAKE_QUANT, Graph, Port, fits, tensor_name
-from tftypes.lite._patterns import compiled
-from tftypes.lite._quantization import Quantization
-from tftypes.lite._report import Report
-from tftypes.lite._rules import ENTRY_FACTS, asks_for_float, entry_subject
+from tftypes.lite._flags.enums import EIGHT_BIT, IODataType
+from tftypes.lite._flags.model import ArraysExtraInfo, InputArray
+from tftypes.lite._flags.ports import Port, fits, tensor_name
+from tftypes.lite._flags.quantization import Quantization
+from tftypes.lite._flags.toco import TocoFlags
+from tftypes.lite._planning.graph import FAKE_QUANT, Graph
+from tftypes.lite._planning.patterns import compiled
+from tftypes.lite._planning.report import Report
+from tftypes.lite._planning.rules import ENTRY_FACTS, asks_for_float, entry_subject
 from tftypes.lite._wording import shape_text
 from tftypes.savedmodel._frozen import node_name
 

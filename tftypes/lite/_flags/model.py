@@ -1,19 +1,19 @@
-"""The converter's flags, as typed, immutable records. docs/reference/lite-flags.md says what becomes of each."""
+"""What the converter must know about a model. docs/reference/lite-flags.md says what becomes of each flag."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterable, Iterator
+from typing import Self
 
-from tftypes._text import quoted
-from tftypes.lite._enums import DATA_TYPES, FileFormat, IODataType, dtype_name
+from tftypes._specs.signature import Signature
+from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._text import listed, quoted, suggestion
 from tftypes.lite._errors import FlagsError
-from tftypes.lite._message import Field, Message, Plain, Repeated
-from tftypes.lite._quantization import Quantization
-
-if TYPE_CHECKING:
-    from tftypes import Signature, TensorSpec
+from tftypes.lite._flags.enums import DATA_TYPES, IODataType, dtype_name
+from tftypes.lite._flags.message import DataType, Field, Message, Plain, Repeated
+from tftypes.lite._flags.ports import Port, arrays_of, find_port, fits, port_of
+from tftypes.lite._flags.quantization import Quantization
+from tftypes.lite._wording import shape_text
 
 _Shape = Field[tuple[int, ...] | None, Iterable[int | None]]
-_DataType = Field[IODataType, IODataType | str]
 
 
 class InputArray(Message, proto="InputArray"):
@@ -33,10 +33,10 @@ class InputArray(Message, proto="InputArray"):
     shape: _Shape = Field()
     mean_value: Plain[float] = Field()
     std_value: Plain[float] = Field()
-    data_type: _DataType = Field()
+    data_type: DataType = Field()
 
     @classmethod
-    def from_spec(cls, spec: "TensorSpec", name: str | None = None) -> Self:
+    def from_spec(cls, spec: TensorSpec, name: str | None = None) -> Self:
         """The array that a spec describes, under `name` or else the spec's own. Named axes become unknown sizes."""
         name = spec.name if name is None else name
         data_type = DATA_TYPES.get(getattr(spec.dtype, "name", ""))
@@ -44,10 +44,8 @@ class InputArray(Message, proto="InputArray"):
             raise FlagsError(f"input {quoted(name or '')}: the converter has no single data type for {spec.dtype}")
         return cls(name=name, shape=None if spec.shape.rank is None else spec.shape.as_list(), data_type=data_type)
 
-    def to_spec(self) -> "TensorSpec":
+    def to_spec(self) -> TensorSpec:
         """The array's spec. What is unset stays unknown."""
-        from tftypes import TensorSpec
-
         if self.shape and min(self.shape) < -1:
             raise FlagsError(f"input {quoted(self.name)} has the size {min(self.shape)}")
         sizes = None if self.shape is None else [None if size == -1 else size for size in self.shape]
@@ -119,7 +117,7 @@ class ArraysExtraInfo(Message, proto="ArraysExtraInfo"):
         name_regexp: Plain[str] = Field()
         min: Plain[float] = Field()
         max: Plain[float] = Field()
-        data_type: _DataType = Field()
+        data_type: DataType = Field()
         shape: _Shape = Field()
         constant_float_value: Plain[float] = Field()
 
@@ -139,6 +137,7 @@ class ModelFlags(Message, proto="ModelFlags"):
         allow_nonascii_arrays: Allow names outside printable ASCII.
         arrays_extra_info: Ranges and other facts about single arrays.
         change_concat_input_ranges: A concatenation may give its inputs one range. True when unset.
+        saved_model_dir: The SavedModel that the flags are for. If set, it must be the source.
         saved_model_tags: Which graph of a SavedModel to convert.
         saved_model_exported_names: Which signature of a SavedModel to convert. At most one.
     """
@@ -154,82 +153,50 @@ class ModelFlags(Message, proto="ModelFlags"):
     allow_nonascii_arrays: Plain[bool] = Field()
     arrays_extra_info: Plain[ArraysExtraInfo] = Field()
     change_concat_input_ranges: Plain[bool] = Field()
+    saved_model_dir: Plain[str] = Field()
     saved_model_tags: Repeated[str] = Field()
     saved_model_exported_names: Repeated[str] = Field()
 
     @classmethod
-    def from_signature(cls, signature: "Signature") -> Self:
+    def from_signature(cls, signature: Signature) -> Self:
         """The inputs and outputs of an annotated function's signature, or of a SavedModel's."""
-        from tftypes.lite._signatures import arrays_of
-
         inputs, outputs = arrays_of(signature)
         return cls(
             input_arrays=[InputArray.from_spec(spec, key) for key, spec in inputs.items()], output_arrays=outputs
         )
 
-    def check(self, signature: "Signature") -> None:
+    def check(self, signature: Signature) -> None:
         """Raise `FlagsError`, with every difference, unless the inputs and outputs named here fit the signature."""
-        from tftypes.lite._signatures import differences
-
-        if problems := list(differences(self, signature)):
+        if problems := list(_differences(self, signature)):
             raise FlagsError(*problems)
 
 
-class TocoFlags(Message, proto="TocoFlags"):
-    """What the converter is to do with the model. TensorFlow now calls this message `ConverterFlags`.
+def contradictions(array: InputArray, port: Port, variable_batch: bool) -> Iterator[str]:
+    """How a stated input differs from the model's own."""
+    subject = f"input {quoted(array.name)}"
+    if array.data_type and port.dtype and dtype_name(array.data_type) != port.stored_dtype:
+        quantized = array.data_type.name.startswith("QUANTIZED_")
+        hint = "; the type in the converted model is inference_input_type" if quantized else ""
+        yield f"{subject} has data_type {array.data_type.name}, but the model's is {port.dtype}{hint}"
+    if array.shape is not None and port.shape is not None and not fits(array.shape, port.shape, int(variable_batch)):
+        hint = "; variable_batch frees the first axis" if fits(array.shape, port.shape, 1) else ""
+        yield f"{subject} has shape {shape_text(array.shape)}, but the model's is {shape_text(port.shape)}{hint}"
 
-    Attributes:
-        input_format: The source's format. Found from the source when unset.
-        output_format: The result's format. `TFLITE` when unset.
-        inference_type: The type of real numbers in the result: `FLOAT`, `QUANTIZED_UINT8` or `QUANTIZED_INT8`.
-        inference_input_type: The same for the inputs alone. `inference_type` when unset.
-        default_ranges_min: With `default_ranges_max`, a guess at the range of each array that has none.
-        default_ranges_max: See `default_ranges_min`.
-        default_int16_ranges_min: With `default_int16_ranges_max`, the same for arrays quantised to 16 bits.
-        default_int16_ranges_max: See `default_int16_ranges_min`.
-        drop_fake_quant: Remove the graph's FakeQuant nodes.
-        reorder_across_fake_quant: Let rewrites cross FakeQuant nodes, though the arithmetic then differs from training.
-        allow_custom_ops: Write operators that TensorFlow Lite lacks as custom ones.
-        drop_control_dependency: Remove the edges that only order nodes. When unset, true unless writing a GraphDef.
-        debug_disable_recurrent_cell_fusion: Do not fuse LSTM cells.
-        propagate_fake_quant_num_bits: Take the width of arrays from FakeQuant nodes.
-        allow_nudging_weights_to_use_fast_gemm_kernel: Move uint8 weights of 0 to 1 where a fast kernel needs that.
-        dedupe_array_min_size_bytes: Equal constants of at least this size are stored once. 64 when unset.
-        split_tflite_lstm_inputs: Write LSTM cells in their many-input form, which LiteRT cannot run.
-        quantize_weights: The old name of `post_training_quantize`.
-        dump_graphviz_dir: A folder for drawings of the graph at each stage.
-        dump_graphviz_include_video: Draw it after every rewrite too.
-        post_training_quantize: Store the weights of a float model in 8 bits.
-        enable_select_tf_ops: Use TensorFlow's own kernels for operators that TensorFlow Lite lacks.
-        force_select_tf_ops: Use them for every operator.
-        quantize_to_float16: With `post_training_quantize`, store the weights as float16 instead.
-        allow_dynamic_tensors: Allow shapes that are only known at run time. True when unset.
-    """
 
-    __module__ = "tftypes.lite"
+def _differences(flags: ModelFlags, signature: Signature) -> Iterator[str]:
+    inputs, outputs = ([port_of(key, spec) for key, spec in specs.items()] for specs in arrays_of(signature))
+    stated = set()
+    for array in flags.input_arrays:
+        if port := find_port(array.name, inputs):
+            stated.add(port.key)
+            yield from contradictions(array, port, flags.variable_batch)
+        else:
+            yield _unknown("input", array.name, inputs)
+    if flags.input_arrays and (missing := [port.key for port in inputs if port.key not in stated]):
+        yield f"input_arrays lacks the signature's {listed(missing)}"
+    yield from (_unknown("output", name, outputs) for name in flags.output_arrays if not find_port(name, outputs))
 
-    input_format: Field[FileFormat, FileFormat | str] = Field()
-    output_format: Field[FileFormat, FileFormat | str] = Field()
-    inference_type: _DataType = Field()
-    inference_input_type: _DataType = Field()
-    default_ranges_min: Plain[float] = Field()
-    default_ranges_max: Plain[float] = Field()
-    default_int16_ranges_min: Plain[float] = Field()
-    default_int16_ranges_max: Plain[float] = Field()
-    drop_fake_quant: Plain[bool] = Field()
-    reorder_across_fake_quant: Plain[bool] = Field()
-    allow_custom_ops: Plain[bool] = Field()
-    drop_control_dependency: Plain[bool] = Field()
-    debug_disable_recurrent_cell_fusion: Plain[bool] = Field()
-    propagate_fake_quant_num_bits: Plain[bool] = Field()
-    allow_nudging_weights_to_use_fast_gemm_kernel: Plain[bool] = Field()
-    dedupe_array_min_size_bytes: Plain[int] = Field()
-    split_tflite_lstm_inputs: Plain[bool] = Field()
-    quantize_weights: Plain[bool] = Field()
-    dump_graphviz_dir: Plain[str] = Field()
-    dump_graphviz_include_video: Plain[bool] = Field()
-    post_training_quantize: Plain[bool] = Field()
-    enable_select_tf_ops: Plain[bool] = Field()
-    force_select_tf_ops: Plain[bool] = Field()
-    quantize_to_float16: Plain[bool] = Field()
-    allow_dynamic_tensors: Plain[bool] = Field()
+
+def _unknown(role: str, name: str, ports: list[Port]) -> str:
+    keys = [port.key for port in ports]
+    return f"the signature has no {role} {quoted(name)}{suggestion(name, keys) or f'; it has {listed(keys)}'}"

@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 
 from tftypes._text import quoted, shortened, suggestion
 from tftypes._types.errors import FormatError
-from tftypes.lite._enums import AMBIGUOUS_INT8
+from tftypes.lite._flags.enums import AMBIGUOUS_INT8
 from tftypes.lite._wording import code_points
 
 MAX_FLAGS_BYTES = 2 * 1024 * 1024

@@ -1,6 +1,7 @@
 """Runs a function in a process that has TensorFlow, so that the converter's crashes and hangs become errors.
 
 Importing TensorFlow takes seconds and converting a small model a fraction of one, so a worker is kept for a while.
+`multiprocessing` cannot start it: that would run a script without a guard again, and refuses a daemonic caller.
 """
 
 import atexit
@@ -13,12 +14,16 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tftypes._files import temporary_folder
 from tftypes._types.errors import Error
 from tftypes.lite._errors import ConverterError
+from tftypes.lite._running.worker import serve
+
+T = TypeVar("T")
 
 IDLE_SECONDS = 60
 
@@ -36,7 +41,7 @@ class _Worker:
         }
         self.expiry: threading.Timer | None = None
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}._worker"],
+            [sys.executable, "-P", "-c", f"from {serve.__module__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -45,7 +50,7 @@ class _Worker:
             start_new_session=True,
         )
 
-    def run(self, folder: str, timeout: float) -> int | None:
+    def run(self, folder: Path, timeout: float) -> int | None:
         """The exit status of the job in the folder, or None if its time ran out."""
         assert self.process.stdin is not None and self.process.stdout is not None
         late = threading.Event()
@@ -88,21 +93,21 @@ class _Worker:
 _idle: dict[int, list[_Worker]] = {}
 
 
-def call(function: str, *arguments: Any, timeout: float) -> Any:
-    """The result of `module:function`, run in a child process. tftypes' errors are raised again here."""
+def call(function: Callable[..., T], *arguments: Any, timeout: float) -> T:
+    """The function's result, run in a child process. tftypes' errors are raised again here."""
     with temporary_folder("convert") as folder:
         with open(folder / "job", "wb") as file:
             pickle.dump((function, arguments), file, pickle.HIGHEST_PROTOCOL)
         worker = _take()
         try:
-            status = worker.run(str(folder), timeout)
+            status = worker.run(folder, timeout)
         except BaseException:
             worker.stop()
             raise
         _give_back(worker)
         if status == 0 and (folder / "result").exists():
             with open(folder / "result", "rb") as file:
-                result = pickle.load(file)
+                result: T | Error = pickle.load(file)
         else:
             result = ConverterError(_cause(status, timeout, _log(folder)))
         if isinstance(result, ConverterError):

@@ -16,12 +16,13 @@ from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import listed, quoted, suggestion
 from tftypes._types.errors import FormatError
 from tftypes.lite._errors import FlagsError
-from tftypes.lite._flags import ModelFlags
-from tftypes.lite._graph import Graph, Port, port_of, tensor_name
-from tftypes.lite._signatures import array_name, arrays_of
+from tftypes.lite._flags.model import ModelFlags
+from tftypes.lite._flags.ports import Port, array_name, arrays_of, port_of, tensor_name
+from tftypes.lite._planning.graph import Graph
 from tftypes.savedmodel._formats import locate, parse_file
 from tftypes.savedmodel._frozen import read_graph
 from tftypes.savedmodel._model import SavedModel, read
+from tftypes.tensorflow import function as typed_function
 
 
 class SavedSignature(NamedTuple):
@@ -155,7 +156,7 @@ def _traced(function: Any, tf: Any) -> Any:
         annotated = signature_of(plain).inputs
         if bare := [name for name in required if name not in annotated]:
             raise FlagsError(f"the function's {listed(bare)} must be annotated with a dtype and a shape")
-        function = importlib.import_module("tftypes.tensorflow").function(plain)
+        function = typed_function(plain)
     return function.get_concrete_function()
 
 

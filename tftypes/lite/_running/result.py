@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tftypes._files import StrPath, write_file
 from tftypes._runtime.litert import LiteModel
-from tftypes.lite._enums import QUANTIZED_TYPES
-from tftypes.lite._plan import Plan
-from tftypes.lite._quantization import Quantization
-
-if TYPE_CHECKING:
-    from tftypes import Signature
+from tftypes._specs.signature import Signature
+from tftypes.lite._flags.enums import QUANTIZED_TYPES
+from tftypes.lite._flags.quantization import Quantization
+from tftypes.lite._planning.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Conversion:
     __module__ = "tftypes.lite"
 
     content: bytes = field(repr=False)
-    signature: "Signature"
+    signature: Signature
     max_error: float | None
     input_quantization: Mapping[str, Quantization]
     output_quantization: Mapping[str, Quantization]
@@ -46,8 +44,6 @@ class Conversion:
 def described(
     content: bytes, model: LiteModel, plan: Plan, notes: Iterable[str], max_error: float | None
 ) -> Conversion:
-    from tftypes import Signature
-
     inputs = [array.name for array in plan.model_flags.input_arrays] or model.inputs
     outputs = plan.model_flags.output_arrays or model.outputs
     signature = Signature({key: model.inputs[key] for key in inputs}, {key: model.outputs[key] for key in outputs})

@@ -5,7 +5,8 @@ from typing import Any
 
 from tftypes._frameworks import as_dtype
 from tftypes._schema.dtypes import number_of_dtype
-from tftypes.lite._graph import FAKE_QUANT, PLACEHOLDERS, VARIABLES, Graph, Port, tensor_name
+from tftypes.lite._flags.ports import Port, tensor_name
+from tftypes.lite._planning.graph import FAKE_QUANT, PLACEHOLDERS, VARIABLES, Graph
 
 
 def cut_inputs(graph_def: Any, inputs: Sequence[Port]) -> list[str]:

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from tftypes._text import listed, quoted
-from tftypes.lite import _counts
-from tftypes.lite._enums import EIGHT_BIT, IODataType, dtype_name
-from tftypes.lite._flags import InputArray
-from tftypes.lite._flatbuffer import Flatbuffer, indices, scale_of, shape_of, text, type_name
-from tftypes.lite._graph import Port, fits
-from tftypes.lite._plan import Plan
-from tftypes.lite._quantization import Quantization
-from tftypes.lite._ranges import HOW_TO_GIVE_RANGES, has_statistics
+from tftypes.lite._flags.enums import EIGHT_BIT, IODataType, dtype_name
+from tftypes.lite._flags.model import InputArray
+from tftypes.lite._flags.ports import Port, fits
+from tftypes.lite._flags.quantization import Quantization
+from tftypes.lite._planning import counts
+from tftypes.lite._planning.plan import Plan
+from tftypes.lite._planning.ranges import HOW_TO_GIVE_RANGES, has_statistics
+from tftypes.lite._running.flatbuffer import Flatbuffer, indices, scale_of, shape_of, text, type_name
 from tftypes.lite._wording import shape_text
 
 # These make floats in a quantised model too: at its edges, or for a custom operator.
@@ -53,7 +53,7 @@ def differences(
                 yield f"the range of {quoted(name)} was lost: the array is fused away, or its operator fixes its range"
     if any(not state.discardable for state in plan.model_flags.rnn_states) and "LSTM" not in model.operator_names():
         yield "rnn_states would be lost: TensorFlow Lite carries state only inside a fused LSTM cell, and there is none"
-    yield from _counts.failures(plan.model_flags.model_checks, model.operator_names(), len(model.tensors()))
+    yield from counts.failures(plan.model_flags.model_checks, model.operator_names(), len(model.tensors()))
 
 
 def float_layers(model: Flatbuffer) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Draws a .tflite model in Graphviz's language: tensors are ovals, operators boxes, and constants grey."""
 
 from tftypes._text import dot_label
-from tftypes.lite._flatbuffer import Flatbuffer, indices, scale_of, shape_of, text, type_name
+from tftypes.lite._running.flatbuffer import Flatbuffer, indices, scale_of, shape_of, text, type_name
 from tftypes.lite._wording import shape_text
 
 

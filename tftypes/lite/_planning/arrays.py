@@ -2,43 +2,20 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
 from tftypes._text import listed, quoted, suggestion
-from tftypes.lite._enums import DATA_TYPES, IODataType, dtype_name
-from tftypes.lite._flags import InputArray, ModelFlags
-from tftypes.lite._graph import (
-    PLACEHOLDERS,
-    REQUIRED_PLACEHOLDERS,
-    VARIABLES,
-    Graph,
-    Port,
-    find_port,
-    fits,
-    tensor_name,
-)
-from tftypes.lite._report import Report
-from tftypes.lite._wording import code_points, shape_text
+from tftypes.lite._flags.enums import DATA_TYPES, IODataType, dtype_name
+from tftypes.lite._flags.model import InputArray, ModelFlags, contradictions
+from tftypes.lite._flags.ports import Port, find_port, fits, tensor_name
+from tftypes.lite._planning.graph import PLACEHOLDERS, REQUIRED_PLACEHOLDERS, VARIABLES, Graph
+from tftypes.lite._planning.report import Report
+from tftypes.lite._planning.sources import Source
+from tftypes.lite._wording import code_points
 from tftypes.savedmodel._frozen import node_name
 
-if TYPE_CHECKING:
-    from tftypes.lite._sources import Source
 
-
-def contradictions(array: InputArray, port: Port, variable_batch: bool) -> Iterator[str]:
-    """How a stated input differs from the model's own."""
-    subject = f"input {quoted(array.name)}"
-    if array.data_type and port.dtype and dtype_name(array.data_type) != port.stored_dtype:
-        quantized = array.data_type.name.startswith("QUANTIZED_")
-        hint = "; the type in the converted model is inference_input_type" if quantized else ""
-        yield f"{subject} has data_type {array.data_type.name}, but the model's is {port.dtype}{hint}"
-    if array.shape is not None and port.shape is not None and not fits(array.shape, port.shape, int(variable_batch)):
-        hint = "; variable_batch frees the first axis" if fits(array.shape, port.shape, 1) else ""
-        yield f"{subject} has shape {shape_text(array.shape)}, but the model's is {shape_text(port.shape)}{hint}"
-
-
-def resolve(
-    source: "Source", flags: ModelFlags, supplied: Collection[str], control: bool, report: Report
+def resolve_arrays(
+    source: Source, flags: ModelFlags, supplied: Collection[str], control: bool, report: Report
 ) -> tuple[list[InputArray], list[Port], list[Port]]:
     """The completed input arrays, their ports, and the outputs' ports. `supplied` are tensors that need no feeding."""
     graph = source.graph
@@ -72,7 +49,7 @@ def _stated(array: InputArray) -> str | None:
     return dtype_name(array.data_type) if array.data_type else None
 
 
-def _find(role: str, name: str, source: "Source", flags: ModelFlags, report: Report) -> Port | None:
+def _find(role: str, name: str, source: Source, flags: ModelFlags, report: Report) -> Port | None:
     strange = [character for character in name if not " " <= character <= "~"]
     own = source.inputs if role == "input" else source.outputs
     tensor = tensor_name(name)
@@ -89,7 +66,7 @@ def _find(role: str, name: str, source: "Source", flags: ModelFlags, report: Rep
     return port and port._replace(key=name)
 
 
-def _why_absent(role: str, name: str, source: "Source") -> str:
+def _why_absent(role: str, name: str, source: Source) -> str:
     node, colon, index = name.partition(":")
     if colon and not (index.isascii() and index.isdigit()):
         return "is not a tensor's name: only digits may follow the colon"
@@ -101,7 +78,7 @@ def _why_absent(role: str, name: str, source: "Source") -> str:
     return f"is not in the model{close or (f'; its likely {role}s are {listed(likely)}' if likely else '')}"
 
 
-def _only_output(source: "Source", fed: list[str], report: Report) -> list[Port]:
+def _only_output(source: Source, fed: list[str], report: Report) -> list[Port]:
     likely = list(source.graph.outputs)
     if fed:
         reached = source.graph.downstream(fed)
@@ -114,7 +91,7 @@ def _only_output(source: "Source", fed: list[str], report: Report) -> list[Port]
     return []
 
 
-def _needed_inputs(source: "Source", outputs: list[Port], supplied: Collection[str], control: bool) -> list[Port]:
+def _needed_inputs(source: Source, outputs: list[Port], supplied: Collection[str], control: bool) -> list[Port]:
     if source.inputs and {port.tensor for port in outputs} == {port.tensor for port in source.outputs}:
         return list(source.inputs)
     needed = source.graph.needed([port.tensor for port in outputs], supplied, control=control)
@@ -163,7 +140,7 @@ def _clashes(graph: Graph, inputs: list[Port], outputs: list[Port]) -> Iterator[
 
 
 def _gaps(
-    source: "Source", inputs: list[Port], outputs: list[Port], supplied: Collection[str], control: bool
+    source: Source, inputs: list[Port], outputs: list[Port], supplied: Collection[str], control: bool
 ) -> Iterator[str]:
     graph, wanted = source.graph, [port.tensor for port in outputs]
     needed = graph.needed(wanted, {*supplied, *(port.tensor for port in inputs)}, control=control)

@@ -9,8 +9,8 @@ from tftypes._runtime.litert import LiteModel
 from tftypes._text import quoted
 from tftypes._trials.errors import OutputError
 from tftypes.lite._errors import ConverterError
-from tftypes.lite._graph import Port
-from tftypes.lite._samples import Sample
+from tftypes.lite._flags.ports import Port
+from tftypes.lite._planning.samples import Sample
 from tftypes.lite._wording import gist, shape_text
 
 _OTHER_BATCH = 3

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from tftypes._text import quoted
-from tftypes.lite._enums import EIGHT_BIT, FileFormat, IODataType
-from tftypes.lite._flags import InputArray, ModelFlags, TocoFlags
-from tftypes.lite._graph import FAKE_QUANT, Graph
-from tftypes.lite._message import changed
-from tftypes.lite._report import Report
+from tftypes.lite._flags.enums import EIGHT_BIT, FileFormat, IODataType
+from tftypes.lite._flags.message import changed
+from tftypes.lite._flags.model import InputArray, ModelFlags
+from tftypes.lite._flags.toco import TocoFlags
+from tftypes.lite._planning.graph import FAKE_QUANT, Graph
+from tftypes.lite._planning.report import Report
 from tftypes.lite._wording import shape_text
 
 Engine = Literal["mlir", "toco"]

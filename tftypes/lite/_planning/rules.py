@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 from tftypes._text import quoted
-from tftypes.lite._enums import EIGHT_BIT, FileFormat, IODataType
 from tftypes.lite._errors import FlagsError
-from tftypes.lite._flags import ArraysExtraInfo, ModelFlags, TocoFlags
-from tftypes.lite._message import Message, changed, unknown_numbers
-from tftypes.lite._patterns import compiled
-from tftypes.lite._quantization import Quantization
+from tftypes.lite._flags.enums import EIGHT_BIT, FileFormat, IODataType
+from tftypes.lite._flags.message import Message, changed, unknown_numbers
+from tftypes.lite._flags.model import ArraysExtraInfo, ModelFlags
+from tftypes.lite._flags.quantization import Quantization
+from tftypes.lite._flags.toco import TocoFlags
+from tftypes.lite._planning.patterns import compiled
 from tftypes.lite._wording import shape_text
 
 ENTRY_FACTS = ("min", "max", "data_type", "shape", "constant_float_value")

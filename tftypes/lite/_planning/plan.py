@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from tftypes._text import quoted, suggestion
-from tftypes.lite import _counts, _engines, _patterns, _ports, _ranges, _rules
-from tftypes.lite._engines import Engine
-from tftypes.lite._enums import EIGHT_BIT, FileFormat, IODataType
-from tftypes.lite._flags import ModelFlags, TocoFlags
-from tftypes.lite._graph import FAKE_QUANT, Graph, Port, tensor_name
-from tftypes.lite._message import changed
-from tftypes.lite._report import Report
-from tftypes.lite._sources import SavedSignature, Source
+from tftypes.lite._flags.enums import EIGHT_BIT, FileFormat, IODataType
+from tftypes.lite._flags.message import changed
+from tftypes.lite._flags.model import ModelFlags
+from tftypes.lite._flags.ports import Port, tensor_name
+from tftypes.lite._flags.toco import TocoFlags
+from tftypes.lite._planning import counts, engines, patterns, ranges, rules
+from tftypes.lite._planning.arrays import resolve_arrays
+from tftypes.lite._planning.engines import Engine
+from tftypes.lite._planning.graph import FAKE_QUANT, Graph
+from tftypes.lite._planning.report import Report
+from tftypes.lite._planning.sources import SavedSignature, Source
 
 Mode = Literal["float", "float16", "dynamic_range", "uint8", "int8", "calibrated_int8"]
 
@@ -50,21 +53,21 @@ class Route(NamedTuple):
     for_toco: list[str]
 
 
-def route(source: Source, model: ModelFlags, toco: TocoFlags, has_samples: bool, wanted_engine: str | None) -> Route:
+def route_of(source: Source, model: ModelFlags, toco: TocoFlags, has_samples: bool, wanted_engine: str | None) -> Route:
     """Raises `FlagsError` with every problem."""
     report, graph = Report(), source.graph
     report.notes += source.notes
-    report.refuse(*_rules.problems_of(model, toco), *_source_problems(source, model, toco, has_samples))
+    report.refuse(*rules.problems_of(model, toco), *_source_problems(source, model, toco, has_samples))
     keeps_ops = toco.allow_custom_ops or toco.enable_select_tf_ops or toco.force_select_tf_ops
-    report.refuse(*_counts.problems_of(model.model_checks, graph.ops if keeps_ops else ()))
-    engine, for_toco = _engines.choose(wanted_engine, model, toco, graph, report)
+    report.refuse(*counts.problems_of(model.model_checks, graph.ops if keeps_ops else ()))
+    engine, for_toco = engines.choose(wanted_engine, model, toco, graph, report)
     mode = _mode(model, toco, graph, has_samples)
     resolved = _resolved(toco, graph)
     if mode in ("uint8", "int8") and resolved.inference_input_type is IODataType.FLOAT:
         report.refuse("a model quantised from ranges cannot take FLOAT inputs; one calibrated from samples can")
     if toco.drop_fake_quant and not graph.has_op(FAKE_QUANT):
         report.note("drop_fake_quant has nothing to act on: the graph has no FakeQuant node")
-    if _rules.asks_for_float(toco):
+    if rules.asks_for_float(toco):
         for name in ("default_ranges", "default_int16_ranges"):
             if toco.has(f"{name}_min"):
                 report.note(f"{name}_min and {name}_max have nothing to act on: inference_type is FLOAT")
@@ -73,22 +76,22 @@ def route(source: Source, model: ModelFlags, toco: TocoFlags, has_samples: bool,
     entries = model.arrays_extra_info.entries
     _stop_at_a_slow_pattern(source, model, report)
     supplied = supplied_tensors(model, graph)
-    arrays, inputs, outputs = _ports.resolve(source, model, supplied, not resolved.drop_control_dependency, report)
+    arrays, inputs, outputs = resolve_arrays(source, model, supplied, not resolved.drop_control_dependency, report)
     report.refuse(*_state_problems(model, graph))
     if model.variable_batch and arrays and all(array.shape == () for array in arrays):
         report.refuse("variable_batch needs an input with at least one axis")
     if engine == "toco" and not model.variable_batch:
-        arrays = _engines.with_fixed_sizes(arrays, report)
+        arrays = engines.with_fixed_sizes(arrays, report)
         inputs = [port._replace(shape=array.shape) for array, port in zip(arrays, inputs, strict=True)]
     arrays = [
-        _ranges.ranged_input(array, port, entries, toco, mode == "calibrated_int8", report)
+        ranges.ranged_input(array, port, entries, toco, mode == "calibrated_int8", report)
         for array, port in zip(arrays, inputs, strict=True)
     ]
     if toco.inference_input_type in EIGHT_BIT and inputs and all(p.dtype not in ("float32", None) for p in inputs):
         report.note("inference_input_type has nothing to act on: no input is float32")
     if inputs and outputs:
         _check_ranges(graph, model, resolved, mode, inputs, outputs, report)
-    if mode == "uint8" and has_samples and any(_ranges.HOW_TO_GIVE_RANGES in p for p in report.problems):
+    if mode == "uint8" and has_samples and any(ranges.HOW_TO_GIVE_RANGES in p for p in report.problems):
         report.refuse(
             "samples do not calibrate QUANTIZED_UINT8: to feed bytes to a calibrated model, "
             "set inference_type QUANTIZED_INT8 and inference_input_type QUANTIZED_UINT8"
@@ -126,7 +129,7 @@ def supplied_tensors(model: ModelFlags, graph: Graph) -> set[str]:
     supplied = {tensor_name(state.state_array) for state in model.rnn_states}
     for entry in model.arrays_extra_info.entries:
         if entry.has("constant_float_value"):
-            pattern = _patterns.compiled(entry.name_regexp)
+            pattern = patterns.compiled(entry.name_regexp)
             supplied |= {tensor_name(entry.name), *(filter(pattern.fullmatch, graph.nodes) if pattern else ())}
     return supplied
 
@@ -134,9 +137,9 @@ def supplied_tensors(model: ModelFlags, graph: Graph) -> set[str]:
 def _stop_at_a_slow_pattern(source: Source, model: ModelFlags, report: Report) -> None:
     keys = [port.key for port in (*source.inputs, *source.outputs)]
     names = [*source.graph.nodes, *keys, *(array.name for array in model.input_arrays), *model.output_arrays]
-    if slow := _patterns.too_slow((entry.name_regexp for entry in model.arrays_extra_info.entries), names):
+    if slow := patterns.too_slow((entry.name_regexp for entry in model.arrays_extra_info.entries), names):
         report.refuse(
-            f"name_regexp {quoted(slow)} takes over {_patterns.MAX_MATCH_SECONDS} seconds to match: "
+            f"name_regexp {quoted(slow)} takes over {patterns.MAX_MATCH_SECONDS} seconds to match: "
             "avoid a repeat inside a repeat, as in (.*)*"
         )
         report.raise_problems()
@@ -147,7 +150,7 @@ def _mode(model: ModelFlags, toco: TocoFlags, graph: Graph, has_samples: bool) -
         return "uint8"
     if toco.inference_type is IODataType.QUANTIZED_INT8:
         trained = graph.has_op(FAKE_QUANT) and not toco.drop_fake_quant
-        trained = trained and any(map(_ranges.has_statistics, model.input_arrays))
+        trained = trained and any(map(ranges.has_statistics, model.input_arrays))
         stated = toco.has("default_ranges_min") or any(entry.has("min") for entry in model.arrays_extra_info.entries)
         return "calibrated_int8" if has_samples and not stated and not trained else "int8"
     if toco.post_training_quantize or toco.quantize_weights:
@@ -185,7 +188,7 @@ def _source_problems(source: Source, model: ModelFlags, toco: TocoFlags, has_sam
     if source.saved_model is None:
         yield from (f"{name} is set, but the source is not a SavedModel" for name in given if "saved_model" in name)
     elif "saved_model_dir" in given:
-        folder = given["saved_model_dir"]
+        folder = model.saved_model_dir
         if "\0" in folder or os.path.realpath(folder) != os.path.realpath(source.saved_model.folder):
             yield f"saved_model_dir is {quoted(folder)}, which is not the source"
     if given.get("saved_model_version", 1) != 1:
@@ -212,7 +215,7 @@ def _check_ranges(
     report: Report,
 ) -> None:
     entries = model.arrays_extra_info.entries
-    merged = _ranges.resolve_entries(graph, entries, inputs, outputs, report)[0] if entries else {}
+    merged = ranges.resolve_entries(graph, entries, inputs, outputs, report)[0] if entries else {}
     ranged = [tensor for tensor, entry in merged.items() if entry.has("min")]
     if entries and graph.has_calls:
         report.note("the model's arrays are inside functions, so the extra info's names are checked during conversion")
@@ -221,7 +224,7 @@ def _check_ranges(
         if ranged and toco.inference_input_type in EIGHT_BIT and not graph.has_calls:
             report.refuse(f"the extra info gives {quoted(ranged[0])} a range, but only the inputs are quantised")
     elif not toco.has("default_ranges_min"):
-        report.refuse(*_ranges.missing_ranges(graph, ranged, inputs, outputs))
+        report.refuse(*ranges.missing_ranges(graph, ranged, inputs, outputs))
 
 
 def _is_whole_signature(source: Source, inputs: list[Port], outputs: list[Port]) -> bool:

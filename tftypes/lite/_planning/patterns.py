@@ -9,6 +9,7 @@ from collections.abc import Iterable
 MAX_MATCH_SECONDS = 5
 
 # `re` cannot be interrupted from another thread, but faulthandler's watchdog needs no help to end the process.
+# The `regex` package can time a match, but not its compiling, where `a{100000000}` takes gigabytes.
 _TRIAL = """
 import faulthandler, json, re, sys
 seconds, patterns, names = json.load(sys.stdin)

@@ -1,0 +1,1 @@
+"""What a user asks for: the converter's messages as typed records, and their stored forms."""
