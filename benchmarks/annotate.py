@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from benchmarks.harness import best_seconds, print_table
-from tftypes._files import temporary_folder
+from tftypes._files.scratch import temporary_folder
 from tftypes._instrument import recording
 
 MODEL = """

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tftypes import Error, _files, checkpoint
-from tftypes._files import atomic_file, atomic_folder, scratch_folder, write_file
+from tftypes import Error, checkpoint
+from tftypes._files import atomic
+from tftypes._files.atomic import atomic_file, atomic_folder, write_file
+from tftypes._files.scratch import scratch_folder
 
 
 def test_a_file_is_replaced_only_on_request_and_keeps_its_mode_and_links(tmp_path):
@@ -40,7 +42,7 @@ def test_a_writer_that_got_there_first_is_not_overwritten(tmp_path):
 @pytest.mark.parametrize("can_exchange", [True, False])
 def test_a_folder_is_replaced_whole(tmp_path, monkeypatch, can_exchange):
     if not can_exchange:
-        monkeypatch.setattr(_files, "_exchange", lambda *folders: False)
+        monkeypatch.setattr(atomic, "_exchange", lambda *folders: False)
     (tmp_path / "model").mkdir()
     for name, overwrite in [("old", False), ("new", True)]:
         with atomic_folder(tmp_path / "model", overwrite=overwrite) as folder:

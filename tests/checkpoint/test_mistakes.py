@@ -9,6 +9,7 @@ import pytest
 from tests.checkpoint.support import DATA
 from tests.support import run_python
 from tftypes import Error, checkpoint
+from tftypes._types.errors import AccessError
 from tftypes.cli import main
 from tftypes.sharding import plan_restore, plan_save
 
@@ -50,7 +51,7 @@ def test_a_forgotten_merge_is_named(tmp_path):
 
 def test_a_file_in_place_of_the_folder_does_not_pass_for_a_saved_checkpoint(tmp_path):
     (tmp_path / "run").touch()
-    with pytest.raises(NotADirectoryError, match="run is in the way"):
+    with pytest.raises(AccessError, match="run is in the way"):
         checkpoint.save(tmp_path / "run/deep/c", TENSORS)
 
 

@@ -6,6 +6,7 @@ import pytest
 from tests.lite.helpers import operators, problems, run
 from tests.lite.models import GUESS, INT8, MODES, SAMPLES, UINT8, expected, graph_of, network, ranged
 from tftypes import FormatError
+from tftypes._types.errors import AccessError
 from tftypes.lite import (
     ArraysExtraInfo,
     ConverterError,
@@ -293,7 +294,7 @@ def test_a_detection_model_ends_in_an_operator_that_tensorflow_lacks(tf):
 
 def test_a_file_in_the_way_of_the_drawings_is_named(frozen, tmp_path):
     (tmp_path / "drawings").write_text("mine")
-    with pytest.raises(NotADirectoryError, match="drawings is in the way"):
+    with pytest.raises(AccessError, match="drawings is in the way"):
         convert(frozen, None, TocoFlags(dump_graphviz_dir=str(tmp_path / "drawings")))
 
 

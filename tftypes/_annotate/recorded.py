@@ -9,7 +9,7 @@ from typing import Any
 
 from tftypes._analysis.shapes import UNKNOWN
 from tftypes._analysis.sketches import Call, Items, Other, Sketch, TensorType
-from tftypes._files import temporary_folder
+from tftypes._files.scratch import temporary_folder
 from tftypes._instrument import recording
 from tftypes._types.errors import Error
 

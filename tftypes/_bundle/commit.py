@@ -11,7 +11,11 @@ from pathlib import Path
 from tftypes._bundle.index import Piece, encode_index
 from tftypes._bundle.paths import data_files, data_path, index_path
 from tftypes._bundle.references import updated_references
-from tftypes._files import inherit_access, locked, publish, refuse_existing, restrict_access, scratch_folder, sync
+from tftypes._files.access import inherit_access, restrict_access
+from tftypes._files.atomic import publish, refuse_existing
+from tftypes._files.durable import sync
+from tftypes._files.locks import locked
+from tftypes._files.scratch import scratch_folder
 from tftypes.sharding._inputs import Outline
 
 FOLDER_LOCK = ".tftypes.lock"

@@ -8,7 +8,7 @@ from tftypes._bundle.arrays import drain
 from tftypes._bundle.index import Piece
 from tftypes._bundle.reader import damage_in
 from tftypes._bundle.streams import OpenFiles, Sink
-from tftypes._files import sync
+from tftypes._files.durable import sync
 from tftypes._types.errors import FormatError
 from tftypes._weights.arrays import view
 from tftypes._weights.base import Feed

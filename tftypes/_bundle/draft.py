@@ -7,7 +7,7 @@ from tftypes._bundle.encoding import extend_crc, masked
 from tftypes._bundle.index import Piece
 from tftypes._bundle.ragged import encode_strings
 from tftypes._bundle.streams import OpenFiles, Sink, Source
-from tftypes._files import sync
+from tftypes._files.durable import sync
 from tftypes._types.errors import ConversionError
 from tftypes._weights.base import CHUNK_BYTES, Array
 from tftypes.sharding._boxes import volume

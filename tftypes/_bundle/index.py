@@ -10,7 +10,7 @@ from tftypes._bundle.encoding import name_key, slice_key
 from tftypes._bundle.listing import specs_of_entries
 from tftypes._bundle.paths import data_path, index_path
 from tftypes._bundle.table import encode_table, read_table
-from tftypes._files import LFS_POINTER, is_lfs_pointer
+from tftypes._files.markers import LFS_POINTER, is_lfs_pointer
 from tftypes._schema import load
 from tftypes._schema.dtypes import dtype_from_number, number_of_dtype
 from tftypes._specs.tensor_spec import TensorSpec

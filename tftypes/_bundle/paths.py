@@ -11,10 +11,11 @@ from typing import Any
 from google.protobuf import text_format
 
 from tftypes._bundle.table import has_footer
-from tftypes._files import LFS_POINTER, MODEL_FILES, NotFoundError, StrPath, is_lfs_pointer, local_path
+from tftypes._files.markers import LFS_POINTER, MODEL_FILES, is_lfs_pointer
+from tftypes._files.paths import StrPath, local_path
 from tftypes._schema import load
 from tftypes._text import listed, shortened
-from tftypes._types.errors import FormatError
+from tftypes._types.errors import FormatError, NotFoundError
 from tftypes._weights.errors import RequestError, UnsupportedError
 
 MAX_STATE_BYTES = 2**22

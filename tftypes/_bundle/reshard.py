@@ -10,7 +10,7 @@ from tftypes._bundle.index import Piece
 from tftypes._bundle.ragged import check_variants
 from tftypes._bundle.reader import Bundle
 from tftypes._bundle.streams import OpenFiles, read_bytes
-from tftypes._files import scratch_folder
+from tftypes._files.scratch import scratch_folder
 from tftypes._weights.arrays import view
 from tftypes._weights.base import Weights
 from tftypes._weights.errors import UnsupportedError

@@ -10,7 +10,7 @@ from tftypes._bundle.index import Index
 from tftypes._bundle.paths import data_files
 from tftypes._bundle.save import Held, write_tensors
 from tftypes._bundle.streams import OpenFiles, check_sizes
-from tftypes._files import scratch_folder
+from tftypes._files.scratch import scratch_folder
 from tftypes.sharding._boxes import whole
 from tftypes.sharding._inputs import outlines_of
 from tftypes.sharding._save_plan import Part

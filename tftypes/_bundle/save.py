@@ -13,7 +13,9 @@ from tftypes._bundle.index import Piece
 from tftypes._bundle.paths import index_path, target_prefix
 from tftypes._bundle.storage import check_storable, storage_plan
 from tftypes._bundle.streams import OpenFiles, Sink
-from tftypes._files import StrPath, refuse_existing, scratch_folder
+from tftypes._files.atomic import refuse_existing
+from tftypes._files.paths import StrPath
+from tftypes._files.scratch import scratch_folder
 from tftypes._frameworks import is_tensor, shape_of
 from tftypes._frameworks.numpy import has_masked_elements
 from tftypes._types.errors import ConversionError

@@ -19,7 +19,11 @@ from tftypes._bundle.paths import data_files, data_path, index_path, staging_pat
 from tftypes._bundle.save import Held, as_tensors, write_tensors
 from tftypes._bundle.storage import JOINABLE_DTYPES, check_storable
 from tftypes._bundle.streams import check_sizes
-from tftypes._files import StrPath, atomic_folder, refuse_existing, restrict_access, scratch_folder, sync
+from tftypes._files.access import restrict_access
+from tftypes._files.atomic import atomic_folder, refuse_existing
+from tftypes._files.durable import sync
+from tftypes._files.paths import StrPath
+from tftypes._files.scratch import scratch_folder
 from tftypes._text import listed
 from tftypes._types.errors import FormatError, MismatchError
 from tftypes._weights.errors import RequestError

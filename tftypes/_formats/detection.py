@@ -4,11 +4,12 @@ import glob
 import re
 from importlib import import_module
 
-from tftypes._files import CHUNKED_FILE, LFS_POINTER, LFS_START, MODEL_FILES, NotFoundError, StrPath
+from tftypes._files.markers import CHUNKED_FILE, LFS_POINTER, LFS_START, MODEL_FILES
+from tftypes._files.paths import StrPath
 from tftypes._formats.locations import Local, Location, locate
 from tftypes._formats.model_file import ModelFile
 from tftypes._text import listed
-from tftypes._types.errors import FormatError
+from tftypes._types.errors import FormatError, NotFoundError
 from tftypes._weights.errors import RequestError, UnsupportedError
 
 INDEX_SUFFIX = ".index.json"

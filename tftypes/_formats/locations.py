@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from tftypes._extras import require
-from tftypes._files import StrPath, leaves_folder, local_path, refuse_outside
+from tftypes._files.paths import StrPath, leaves_folder, local_path, refuse_outside
 from tftypes._text import quoted
 from tftypes._types.errors import FormatError
 

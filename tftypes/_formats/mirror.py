@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tftypes._files import leaves_folder
+from tftypes._files.paths import leaves_folder
 from tftypes._formats.locations import Location
 from tftypes._types.errors import Error
 from tftypes._weights.base import CHUNK_BYTES

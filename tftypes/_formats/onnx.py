@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from google.protobuf.message import DecodeError
 
 from tftypes._extras import require
-from tftypes._files import LFS_POINTER, LFS_START
+from tftypes._files.markers import LFS_POINTER, LFS_START
 from tftypes._formats.locations import Location
 from tftypes._formats.model_file import ONLY, Interface, ModelFile, Port, Step, parsing
 from tftypes._formats.onnx_wire import parse_without_data

@@ -10,11 +10,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from tftypes._files import PathError
 from tftypes._formats.locations import Location
 from tftypes._frameworks.base import loaded
 from tftypes._text import shortened
-from tftypes._types.errors import Error, FormatError
+from tftypes._types.errors import BadValueError, Error, FormatError
 
 _WEB = ("http", "https")
 _WEB_OPTIONS = {"client_kwargs": {"trust_env": True}}  # The usual proxy variables apply.
@@ -34,7 +33,9 @@ class Remote(Location):
             self._is_web = parts.scheme in _WEB
             _ = self._is_web and parts.port
         except ValueError:  # A password that breaks the syntax could be anywhere, so none of it is quoted.
-            raise PathError("the URL is malformed: check its host and port, and percent-encode any password") from None
+            raise BadValueError(
+                "the URL is malformed: check its host and port, and percent-encode any password"
+            ) from None
         self.address = url
         name = posixpath.basename(parts.path.rstrip("/"))
         self.name = urllib.parse.unquote(name) if self._is_web else name

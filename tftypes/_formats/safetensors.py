@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from tftypes._files import LFS_POINTER, LFS_START, temporary_folder
+from tftypes._files.markers import LFS_POINTER, LFS_START
+from tftypes._files.scratch import temporary_folder
 from tftypes._formats.detection import INDEX_SUFFIX
 from tftypes._formats.locations import Local, Location
 from tftypes._formats.model_file import ModelFile, parsing

@@ -16,20 +16,15 @@ from pathlib import Path
 from tftypes._bundle.commit import FOLDER_LOCK, second_names
 from tftypes._bundle.copying import Move, read_back, run_moves
 from tftypes._bundle.index import Piece
-from tftypes._files import (
-    ExistsError,
-    inherit_access,
-    locked,
-    publish,
-    refuse_existing,
-    restrict_access,
-    scratch_folder,
-    sync,
-)
+from tftypes._files.access import inherit_access, restrict_access
+from tftypes._files.atomic import publish, refuse_existing
+from tftypes._files.durable import sync
+from tftypes._files.locks import locked
+from tftypes._files.scratch import scratch_folder
 from tftypes._formats.detection import INDEX_SUFFIX
 from tftypes._formats.safetensors import DTYPES, LENGTH_BYTES, MAX_HEADER_BYTES, NAME_KEY, STRING_KEY
 from tftypes._formats.tensors import bytes_for, is_packed
-from tftypes._types.errors import ConversionError
+from tftypes._types.errors import ConversionError, ExistsError
 from tftypes._weights.base import Weights
 from tftypes._weights.work import Progress
 from tftypes.sharding._boxes import whole

@@ -10,11 +10,12 @@ from tftypes._bundle.index import Index, Piece
 from tftypes._bundle.paths import DATA_SUFFIX, STATE_FILE, data_path, find_prefix, read_state
 from tftypes._bundle.reader import Bundle
 from tftypes._bundle.streams import size_problems
-from tftypes._files import MODEL_FILES, NotFoundError
+from tftypes._files.markers import MODEL_FILES
 from tftypes._formats.locations import Local, Location
 from tftypes._formats.mirror import Disk, Mirror
 from tftypes._formats.model_file import ModelFile
 from tftypes._schema.variable_names import keras_names
+from tftypes._types.errors import NotFoundError
 from tftypes._weights.base import Array
 from tftypes._weights.coverage import Coverage
 from tftypes._weights.work import Progress

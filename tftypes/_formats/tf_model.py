@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tftypes._files import MODEL_FILES
+from tftypes._files.markers import MODEL_FILES
 from tftypes._formats.detection import model_folder
 from tftypes._formats.locations import Local, Location
 from tftypes._formats.mirror import Disk, Mirror

@@ -4,7 +4,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from tftypes._files import temporary_folder, write_file
+from tftypes._files.atomic import write_file
+from tftypes._files.scratch import temporary_folder
 from tftypes._schema import FOLDER
 
 

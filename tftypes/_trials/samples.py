@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from tftypes._files import NotFoundError, local_path
-from tftypes._types.errors import FormatError
+from tftypes._files.paths import local_path
+from tftypes._types.errors import FormatError, NotFoundError
 
 _LONE_ARRAY = "arr_0"  # As np.savez calls one without a name.
 

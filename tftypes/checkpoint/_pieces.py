@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tftypes._bundle import shards
-from tftypes._files import StrPath
+from tftypes._files.paths import StrPath
 from tftypes._types.errors import MismatchError
 from tftypes.sharding import SavePlan
 from tftypes.sharding._boxes import Box, box_text, intersection, region_of, sizes_of, volume

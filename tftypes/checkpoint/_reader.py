@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from tftypes._files import StrPath
+from tftypes._files.paths import StrPath
 from tftypes._formats import open_weights
 from tftypes._schema.dtypes import OPAQUE_DTYPES
 from tftypes._specs.tensor_spec import TensorSpec

@@ -7,7 +7,8 @@ from typing import Any
 from tftypes._bundle.paths import index_path, target_prefix
 from tftypes._bundle.reshard import write_bundle
 from tftypes._bundle.storage import check_storable, storage_plan
-from tftypes._files import StrPath, local_path, refuse_existing
+from tftypes._files.atomic import refuse_existing
+from tftypes._files.paths import StrPath, local_path
 from tftypes._formats import ModelFile, open_weights, safetensors_writer
 from tftypes._formats.detection import is_file_name
 from tftypes._types.errors import FormatError

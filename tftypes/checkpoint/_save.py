@@ -11,7 +11,8 @@ from tftypes._bundle import save as bundle
 from tftypes._bundle.paths import index_path, target_prefix
 from tftypes._bundle.shards import merge, staging_of
 from tftypes._bundle.storage import JOINABLE_DTYPES, check_storable, storage_plan
-from tftypes._files import StrPath, local_path, refuse_existing
+from tftypes._files.atomic import refuse_existing
+from tftypes._files.paths import StrPath, local_path
 from tftypes._formats.detection import format_named
 from tftypes._frameworks.base import loaded
 from tftypes._types.errors import MismatchError

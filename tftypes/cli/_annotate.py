@@ -15,7 +15,7 @@ from tftypes._analysis.session import Session
 from tftypes._annotate import Project, record
 from tftypes._annotate.jaxtyping import translated_options
 from tftypes._annotate.reading import parsed
-from tftypes._files import write_file
+from tftypes._files.atomic import write_file
 from tftypes._project.environment import search_path
 from tftypes._project.files import find_files
 from tftypes._project.notebooks import is_notebook

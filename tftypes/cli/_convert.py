@@ -7,7 +7,8 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from tftypes._files import MODEL_FILES, local_path
+from tftypes._files.markers import MODEL_FILES
+from tftypes._files.paths import local_path
 from tftypes._text import quoted, sizes_text
 from tftypes._trials.samples import read_samples
 from tftypes.cli import _convert_flags

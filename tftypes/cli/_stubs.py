@@ -5,11 +5,11 @@ import keyword
 import sys
 from pathlib import Path
 
-from tftypes._files import ExistsError, write_file
+from tftypes._files.atomic import write_file
 from tftypes._formats import ModelFile, onnx_stubs, open_model
 from tftypes._formats.model_file import ONLY
 from tftypes._formats.tf_model import SavedModelFile
-from tftypes._types.errors import Error
+from tftypes._types.errors import Error, ExistsError
 from tftypes.cli._targets import refuse_idle_tags
 from tftypes.savedmodel._stubs.module import FIRST_LINE, stub_module
 

@@ -7,7 +7,8 @@ from numbers import Real
 from typing import Any
 
 from tftypes._extras import require
-from tftypes._files import StrPath, temporary_folder
+from tftypes._files.paths import StrPath
+from tftypes._files.scratch import temporary_folder
 from tftypes._runtime.litert import LiteModel
 from tftypes.lite._errors import ConverterError, FlagsError
 from tftypes.lite._flags.enums import FileFormat

@@ -15,7 +15,10 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, Any, cast
 
-from tftypes._files import StrPath, publish, scratch_folder, sync
+from tftypes._files.atomic import publish
+from tftypes._files.durable import sync
+from tftypes._files.paths import StrPath
+from tftypes._files.scratch import scratch_folder
 from tftypes._types.errors import Error, FormatError
 
 MAX_DOWNLOAD_BYTES = 8 << 30

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tftypes._extras import require
-from tftypes._files import StrPath, local_path
+from tftypes._files.paths import StrPath, local_path
 from tftypes._frameworks import as_dtype
 from tftypes._frameworks.tensorflow import import_tensorflow
 from tftypes._specs.spec_forms import form_from_spec

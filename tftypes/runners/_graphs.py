@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tftypes._extras import require
-from tftypes._files import StrPath
+from tftypes._files.paths import StrPath
 from tftypes._frameworks import as_dtype, shape_of
 from tftypes._frameworks.tensorflow import import_tensorflow
 from tftypes._specs.tensor_spec import TensorSpec

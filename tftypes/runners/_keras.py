@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from tftypes._extras import MissingExtraError
-from tftypes._files import StrPath, temporary_folder
+from tftypes._files.paths import StrPath
+from tftypes._files.scratch import temporary_folder
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import shortened
 from tftypes._types.errors import FormatError

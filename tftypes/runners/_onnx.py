@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tftypes._extras import require
-from tftypes._files import StrPath
+from tftypes._files.paths import StrPath
 from tftypes._formats.locations import Local
 from tftypes._formats.model_file import ONLY, Interface, Port, named_axes
 from tftypes._frameworks.numpy import TEXT_KINDS, in_native_order, text_as_bytes

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tftypes._extras import require
-from tftypes._files import StrPath
+from tftypes._files.paths import StrPath
 from tftypes._frameworks.tensorflow import import_tensorflow
 from tftypes._runtime.signatures import DEFAULT_SIGNATURE, chosen_signature
 from tftypes._specs.spec_of import spec_of

@@ -12,7 +12,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, TypeAlias
 
-from tftypes._files import CHUNKED, CHUNKED_FILE, StrPath, local_path, temporary_folder
+from tftypes._files.markers import CHUNKED, CHUNKED_FILE
+from tftypes._files.paths import StrPath, local_path
+from tftypes._files.scratch import temporary_folder
 from tftypes._text import escaped, listed, suggestion
 from tftypes._types.errors import Error, FormatError
 from tftypes.runners._archives import is_packed, leaves_folder, plain_name, unpack

@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from tftypes._extras import require
-from tftypes._files import StrPath
+from tftypes._files.paths import StrPath
 from tftypes._formats.model_file import Quantization
 from tftypes._runtime.litert import LiteModel, is_tflite
 from tftypes._specs.tensor_spec import TensorSpec

@@ -6,7 +6,7 @@ from typing import Any, overload
 
 from google.protobuf.message import DecodeError
 
-from tftypes._files import leaves_folder, refuse_outside
+from tftypes._files.paths import leaves_folder, refuse_outside
 from tftypes._schema import load
 from tftypes._text import quoted
 from tftypes._types.errors import FormatError

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from tftypes._files import LFS_POINTER, MODEL_FILES, is_lfs_pointer, refuse_outside
+from tftypes._files.markers import LFS_POINTER, MODEL_FILES, is_lfs_pointer
+from tftypes._files.paths import refuse_outside
 from tftypes._schema import fingerprints, load
 from tftypes._types.errors import FormatError
 from tftypes._weights.coverage import Coverage

@@ -5,7 +5,9 @@ import shutil
 from pathlib import Path
 
 from tftypes._bundle.rewrite import rewrite
-from tftypes._files import LFS_POINTER, MODEL_FILES, is_lfs_pointer, refuse_outside, restrict_access
+from tftypes._files.access import restrict_access
+from tftypes._files.markers import LFS_POINTER, MODEL_FILES, is_lfs_pointer
+from tftypes._files.paths import refuse_outside
 from tftypes._types.errors import FormatError
 from tftypes.savedmodel import _manifest
 from tftypes.savedmodel._checksums import present_sums

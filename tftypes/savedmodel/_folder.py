@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tftypes._files import MODEL_FILES, ExistsError, atomic_folder, refuse_existing, restrict_access
+from tftypes._files.access import restrict_access
+from tftypes._files.atomic import atomic_folder, refuse_existing
+from tftypes._files.markers import MODEL_FILES
 from tftypes._schema import fingerprints
-from tftypes._types.errors import Error, FormatError
+from tftypes._types.errors import Error, ExistsError, FormatError
 from tftypes.savedmodel import _manifest
 from tftypes.savedmodel._assets import asset_names
 from tftypes.savedmodel._formats import model_file_in, parse_file

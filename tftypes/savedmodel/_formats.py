@@ -10,19 +10,11 @@ from typing import Any, Literal, NamedTuple
 from google.protobuf import descriptor_pb2, descriptor_pool
 from google.protobuf.message import DecodeError
 
-from tftypes._files import (
-    CHUNKED,
-    CHUNKED_FILE,
-    LFS_POINTER,
-    LFS_START,
-    MODEL_FILES,
-    NotFoundError,
-    StrPath,
-    local_path,
-)
+from tftypes._files.markers import CHUNKED, CHUNKED_FILE, LFS_POINTER, LFS_START, MODEL_FILES
+from tftypes._files.paths import StrPath, local_path
 from tftypes._schema import POOL, load
 from tftypes._text import shortened
-from tftypes._types.errors import FormatError
+from tftypes._types.errors import FormatError, NotFoundError
 from tftypes._weights.errors import UnsupportedError
 
 MAX_FILE_BYTES = 2**31 - 1  # protobuf's own limit.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from tftypes._files import StrPath
+from tftypes._files.paths import StrPath
 from tftypes._schema.dtypes import dtype_from_number
 from tftypes._specs.shape import TensorShape
 from tftypes._specs.tensor_spec import TensorSpec

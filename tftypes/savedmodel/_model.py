@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from tftypes._files import StrPath, local_path
+from tftypes._files.paths import StrPath, local_path
 from tftypes._specs.signature import Signature
 from tftypes._types.errors import Error
 from tftypes.objectgraph._graph import ObjectGraph

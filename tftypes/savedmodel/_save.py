@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tftypes._bundle.save import save
-from tftypes._files import MODEL_FILES, restrict_access
+from tftypes._files.access import restrict_access
+from tftypes._files.markers import MODEL_FILES
 from tftypes._text import listed, quoted
 from tftypes._weights.keys import GRAPH_KEY, VALUE_SUFFIX
 from tftypes.objectgraph._capture import CaptureError, Survey

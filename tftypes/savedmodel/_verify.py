@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from tftypes._files import LFS_POINTER, is_lfs_pointer
+from tftypes._files.markers import LFS_POINTER, is_lfs_pointer
 from tftypes._schema.dtypes import OPAQUE_DTYPES, dtype_from_number
 from tftypes._schema.variable_names import keras_names
 from tftypes._text import listed, quoted

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Generic, NoReturn, Self, TypeVar, dataclass_transform, overload
 
-from tftypes._files import StrPath, local_path
+from tftypes._files.paths import StrPath, local_path
 from tftypes._schema import load
 from tftypes._text import quoted, shortened, suggestion
 from tftypes._types.errors import FormatError

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tftypes import Signature, TensorSpec
-from tftypes._files import make_folder
+from tftypes._files.durable import make_folder
 from tftypes._runtime.litert import LiteModel
 from tftypes._runtime.signatures import DEFAULT_SIGNATURE
 from tftypes._text import listed, quoted

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tftypes._files import temporary_folder
+from tftypes._files.scratch import temporary_folder
 from tftypes._types.errors import Error
 from tftypes.lite._errors import ConverterError
 from tftypes.lite._running.worker import serve

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tftypes._files import StrPath, write_file
+from tftypes._files.atomic import write_file
+from tftypes._files.paths import StrPath
 from tftypes._runtime.litert import LiteModel
 from tftypes._specs.signature import Signature
 from tftypes.lite._flags.enums import QUANTIZED_TYPES

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from tftypes._files import StrPath
+from tftypes._files.paths import StrPath
 from tftypes._text import quoted
 from tftypes._types.errors import FormatError
 from tftypes.lite._errors import ConverterError
