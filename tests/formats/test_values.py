@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tests.formats.support import KERNEL, onnx_model, save_onnx
 from tests.support import need
 from tftypes import as_dtype, checkpoint, savedmodel
+from tftypes._formats.diff.drift import drift_between
 from tftypes._schema import load
-from tftypes._weights.drift import drift_between
 from tftypes._weights.numbers import all_finite, widened
 from tftypes.objectgraph import Module, Variable
 from tftypes.sharding import Layout, Mesh

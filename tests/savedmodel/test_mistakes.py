@@ -14,9 +14,9 @@ from tests.savedmodel.models import MODELS, altered, command, copied_files, file
 from tftypes import Error, FormatError, checkpoint, savedmodel
 from tftypes import objectgraph as og
 from tftypes._schema import load
+from tftypes._tf_graphs import files as graph_files
 from tftypes.cli import main
 from tftypes.objectgraph import Module, Variable
-from tftypes.savedmodel import _formats
 
 both_writers = pytest.mark.parametrize(
     "write",
@@ -183,13 +183,13 @@ def test_every_reader_and_writer_refuses_what_is_no_local_path(path, words):
 
 def test_a_model_that_is_replaced_while_it_is_parsed_never_gets_the_new_values(tmp_path, monkeypatch):
     savedmodel.save_variables(tmp_path / "model", Module(w=Variable(1)))
-    parse = _formats.parse
+    parse = graph_files.parse
 
     def replace_and_parse(*arguments):
         savedmodel.save_variables(tmp_path / "model", Module(w=Variable(2), more=Variable(3)), overwrite=True)
         return parse(*arguments)
 
-    monkeypatch.setattr(_formats, "parse", replace_and_parse)
+    monkeypatch.setattr(graph_files, "parse", replace_and_parse)
     with pytest.raises(OSError, match="has changed since it was read"):
         savedmodel.read(tmp_path / "model").variables["w"].numpy()
 

@@ -12,10 +12,10 @@ from tests.savedmodel.models import FROZEN, altered, command, path_of
 from tests.support import run_python
 from tftypes import Error, FormatError, savedmodel
 from tftypes import objectgraph as og
+from tftypes._formats.stubs.saved_model import stub_module
+from tftypes._formats.tensorflow.describe import describe_model
+from tftypes._formats.tensorflow.diff.models import model_changes
 from tftypes._schema import load
-from tftypes.savedmodel._describe import describe_model
-from tftypes.savedmodel._diff.models import model_changes
-from tftypes.savedmodel._stubs.module import stub_module
 
 
 def test_the_folder_the_file_or_the_highest_version(tmp_path):
@@ -187,9 +187,9 @@ def exercise(folder):
         for step in (
             model.verify,
             model.restore,
-            lambda: describe_model(model._file, [model]),
-            lambda: compile(stub_module(model), "stubs", "exec"),
-            lambda: model_changes([model], [model], interfaces_only=False),
+            lambda: describe_model(model._graph.file, [model._graph]),
+            lambda: compile(stub_module(model._graph), "stubs", "exec"),
+            lambda: model_changes([model._graph], [model._graph], interfaces_only=False),
             lambda: model.restore_into(og.Module(w=og.Variable(0))),
         ):
             with contextlib.suppress(Error):

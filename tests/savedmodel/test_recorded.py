@@ -21,8 +21,8 @@ from tftypes import (
 from tftypes import objectgraph as og
 from tftypes._schema import load
 from tftypes._schema.dtypes import dtype_from_number
-from tftypes.savedmodel._frozen import read_graph
-from tftypes.savedmodel._tensors import decode_array
+from tftypes._tf_graphs.frozen import read_graph
+from tftypes._tf_graphs.tensors import decode_array
 
 
 def digest(tensor):

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from tests.sharding.strategies import layouts, meshes, shapes
 from tests.support import ROOT
 from tftypes import Floating, FormatError, TensorSpec, checkpoint
+from tftypes._slices.boxes import BoxTree, intersection, region_of, runs, tiling_fault, whole
 from tftypes.sharding import Layout, LayoutError, Mesh, device_suffix, group_save_ops, plan_restore, plan_save
-from tftypes.sharding._boxes import BoxTree, intersection, region_of, runs, tiling_fault, whole
 
 DATA = ROOT / "tests" / "data"
 RECORDED = ["mesh_2x4", "mesh_8", "mesh_2x2x2", "idle_devices", "unit_dimension", "mesh_4x4"]

@@ -8,11 +8,11 @@ from tftypes._bundle.index import Piece
 from tftypes._bundle.ragged import decode_strings
 from tftypes._bundle.streams import OpenFiles, Sink, Source, read_bytes
 from tftypes._schema.dtypes import numpy_dtype
+from tftypes._slices.boxes import Box, BoxTree, intersection, runs, whole
+from tftypes._slices.outlines import Outline
 from tftypes._types.dtype_table import ConcreteDType
-from tftypes._weights.arrays import allocate, bytes_of, view
-from tftypes._weights.base import CHUNK_BYTES, Array
-from tftypes.sharding._boxes import Box, BoxTree, intersection, runs, whole
-from tftypes.sharding._inputs import Outline
+from tftypes._weights.arrays import Array, allocate, bytes_of, view
+from tftypes._weights.base import CHUNK_BYTES
 
 
 def fill(target: Array, source: Source) -> None:

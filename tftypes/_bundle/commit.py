@@ -16,7 +16,7 @@ from tftypes._files.atomic import publish, refuse_existing
 from tftypes._files.durable import sync
 from tftypes._files.locks import locked
 from tftypes._files.scratch import scratch_folder
-from tftypes.sharding._inputs import Outline
+from tftypes._slices.outlines import Outline
 
 FOLDER_LOCK = ".tftypes.lock"
 

@@ -9,12 +9,12 @@ from tftypes._bundle.index import Piece
 from tftypes._bundle.reader import damage_in
 from tftypes._bundle.streams import OpenFiles, Sink
 from tftypes._files.durable import sync
+from tftypes._slices.boxes import BoxTree
+from tftypes._slices.outlines import Outline
 from tftypes._types.errors import FormatError
 from tftypes._weights.arrays import view
 from tftypes._weights.base import Feed
 from tftypes._weights.work import Progress, run_batches
-from tftypes.sharding._boxes import BoxTree
-from tftypes.sharding._inputs import Outline
 
 
 class Move(NamedTuple):

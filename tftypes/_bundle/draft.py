@@ -8,10 +8,10 @@ from tftypes._bundle.index import Piece
 from tftypes._bundle.ragged import encode_strings
 from tftypes._bundle.streams import OpenFiles, Sink, Source
 from tftypes._files.durable import sync
+from tftypes._slices.boxes import Part, volume
 from tftypes._types.errors import ConversionError
-from tftypes._weights.base import CHUNK_BYTES, Array
-from tftypes.sharding._boxes import volume
-from tftypes.sharding._save_plan import Part
+from tftypes._weights.arrays import Array
+from tftypes._weights.base import CHUNK_BYTES
 
 
 class Draft:

@@ -13,15 +13,13 @@ from tftypes._bundle.table import encode_table, read_table
 from tftypes._files.markers import LFS_POINTER, is_lfs_pointer
 from tftypes._schema import load
 from tftypes._schema.dtypes import dtype_from_number, number_of_dtype
+from tftypes._slices.boxes import UNCUT, Box, Extents, box_text, sizes_of, volume, whole
+from tftypes._slices.mesh import MAX_DEVICES
+from tftypes._slices.outlines import MAX_RANK, Outline
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._types.errors import FormatError
 from tftypes._weights.base import unknown_tensor
 from tftypes._weights.errors import UnsupportedError
-from tftypes.sharding._boxes import Box, box_text, sizes_of, volume, whole
-from tftypes.sharding._inputs import Outline
-from tftypes.sharding._layout import MAX_RANK
-from tftypes.sharding._mesh import MAX_DEVICES
-from tftypes.sharding._save_plan import UNCUT, Extents
 
 MAX_SHARDS = MAX_DEVICES
 

@@ -8,9 +8,9 @@ from google.protobuf.message import DecodeError
 
 from tftypes._schema import load
 from tftypes._schema.dtypes import dtype_from_number
+from tftypes._slices.outlines import MAX_RANK
 from tftypes._specs.tensor_spec import TensorSpec, with_shapes
 from tftypes._types.errors import FormatError
-from tftypes.sharding._layout import MAX_RANK
 
 _LISTING = load("listing")
 _END = -1  # As a last size, it marks where one shape ends.

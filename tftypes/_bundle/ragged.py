@@ -8,8 +8,8 @@ from tftypes._bundle.encoding import extend_crc, masked
 from tftypes._bundle.index import Piece
 from tftypes._bundle.streams import mismatch
 from tftypes._schema.varints import read_varint, varint
+from tftypes._slices.boxes import volume
 from tftypes._types.errors import FormatError
-from tftypes.sharding._boxes import volume
 
 _CHECKSUM = struct.Struct("<I")
 

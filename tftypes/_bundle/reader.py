@@ -11,13 +11,14 @@ from tftypes._bundle.paths import data_path
 from tftypes._bundle.ragged import check_variants, decode_strings
 from tftypes._bundle.streams import OpenFiles, Source, check_sizes, read_bytes
 from tftypes._schema.dtypes import OPAQUE_DTYPES
+from tftypes._slices.boxes import Box, BoxTree, tiling_fault, whole
+from tftypes._slices.outlines import Outline, outlines_of
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._types.errors import FormatError
-from tftypes._weights.base import Array, Feed, Weights
+from tftypes._weights.arrays import Array
+from tftypes._weights.base import Feed, Weights
 from tftypes._weights.errors import RequestError
 from tftypes._weights.work import Progress, run_batches
-from tftypes.sharding._boxes import Box, BoxTree, tiling_fault, whole
-from tftypes.sharding._inputs import Outline, outlines_of
 
 _TENSORS_KEPT_PARSED = 16
 

@@ -11,12 +11,12 @@ from tftypes._bundle.ragged import check_variants
 from tftypes._bundle.reader import Bundle
 from tftypes._bundle.streams import OpenFiles, read_bytes
 from tftypes._files.scratch import scratch_folder
+from tftypes._slices.boxes import Part
 from tftypes._weights.arrays import view
 from tftypes._weights.base import Weights
 from tftypes._weights.errors import UnsupportedError
 from tftypes._weights.work import Progress
 from tftypes.sharding import SavePlan
-from tftypes.sharding._save_plan import Part
 
 
 def write_bundle(

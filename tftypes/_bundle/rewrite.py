@@ -11,9 +11,8 @@ from tftypes._bundle.paths import data_files
 from tftypes._bundle.save import Held, write_tensors
 from tftypes._bundle.streams import OpenFiles, check_sizes
 from tftypes._files.scratch import scratch_folder
-from tftypes.sharding._boxes import whole
-from tftypes.sharding._inputs import outlines_of
-from tftypes.sharding._save_plan import Part
+from tftypes._slices.boxes import Part, whole
+from tftypes._slices.outlines import outlines_of
 
 
 def rewrite(source: Path, target: Path, changes: Mapping[str, Any]) -> None:

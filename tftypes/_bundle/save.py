@@ -18,16 +18,14 @@ from tftypes._files.paths import StrPath
 from tftypes._files.scratch import scratch_folder
 from tftypes._frameworks import is_tensor, shape_of
 from tftypes._frameworks.numpy import has_masked_elements
+from tftypes._slices.boxes import Box, Part, sizes_of, whole
+from tftypes._slices.outlines import Outline, outlines_of
 from tftypes._types.errors import ConversionError
-from tftypes._weights.arrays import view
-from tftypes._weights.base import Array
+from tftypes._weights.arrays import Array, view
 from tftypes._weights.errors import RequestError
+from tftypes._weights.host import exact_dtype, naming, plain
 from tftypes._weights.work import run_batches
 from tftypes.numpy import convert_to_tensor
-from tftypes.objectgraph._host import exact_dtype, naming, plain
-from tftypes.sharding._boxes import Box, sizes_of, whole
-from tftypes.sharding._inputs import Outline, outlines_of
-from tftypes.sharding._save_plan import Part
 
 _SMALL_BYTES = 2**16
 

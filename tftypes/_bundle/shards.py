@@ -24,13 +24,13 @@ from tftypes._files.atomic import atomic_folder, refuse_existing
 from tftypes._files.durable import sync
 from tftypes._files.paths import StrPath
 from tftypes._files.scratch import scratch_folder
+from tftypes._slices.boxes import box_text, sizes_of
+from tftypes._slices.mesh import checked_device
+from tftypes._slices.outlines import outlines_of
 from tftypes._text import listed
 from tftypes._types.errors import FormatError, MismatchError
 from tftypes._weights.errors import RequestError
 from tftypes.sharding import SavePlan, device_suffix
-from tftypes.sharding._boxes import box_text, sizes_of
-from tftypes.sharding._inputs import outlines_of
-from tftypes.sharding._mesh import checked_device
 
 _BUNDLE = "shard"
 

@@ -6,10 +6,11 @@ from typing import Any
 from tftypes._bundle.encoding import name_key
 from tftypes._frameworks.numpy import OBJECT
 from tftypes._schema.dtypes import OPAQUE_DTYPES, number_of_dtype
+from tftypes._slices.layout import fitted_layouts
+from tftypes._slices.outlines import Outline
 from tftypes._types.errors import ConversionError
 from tftypes._weights.errors import RequestError
 from tftypes.sharding import Layout, SavePlan, plan_save
-from tftypes.sharding._inputs import Outline, fitted_layouts
 
 # The dtypes that TensorFlow can put together from slices. It reads any other only exactly as it was stored.
 JOINABLE_DTYPES = frozenset({
@@ -25,7 +26,7 @@ def storage_plan(
     fitted = fitted_layouts(outlines, layouts, uneven)
     for name in kept_whole(outlines, fitted, slice_all):
         fitted[name] = Layout([None] * fitted[name].rank, fitted[name].mesh)
-    return plan_save(outlines, fitted, balance=balance, uneven=uneven)
+    return plan_save(outlines, {**(layouts or {}), **fitted}, balance=balance, uneven=uneven)
 
 
 def kept_whole(outlines: Mapping[str, Outline], layouts: Mapping[str, Layout], slice_all: bool) -> list[str]:

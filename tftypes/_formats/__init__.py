@@ -1,7 +1,7 @@
 """Model files of every format, behind one interface. No framework is imported, and no code from a file is run.
 
-`model_file` is the interface, and `detection` chooses a format's module, which only then is imported. `locations`,
-`remote` and `mirror` reach the bytes; `tensors` reads values; `comparison` holds two files against each other.
+`model_file` is the interface, and `detection` chooses a format's module, which only then is imported. `locations`
+and `remote` reach the bytes, `tensors` reads values, and `objects` lists a graph's. `diff` and `stubs` stand on all.
 """
 
 from tftypes._formats.detection import open_model, open_weights

@@ -2,22 +2,23 @@
 
 import glob
 import re
-from importlib import import_module
+from collections.abc import Callable
 
+from tftypes._extras import require
 from tftypes._files.markers import CHUNKED_FILE, LFS_POINTER, LFS_START, MODEL_FILES
-from tftypes._files.paths import StrPath
-from tftypes._formats.locations import Local, Location, locate
+from tftypes._files.paths import StrPath, local_path
+from tftypes._formats.locations import Local, Location
 from tftypes._formats.model_file import ModelFile
+from tftypes._formats.safetensors import INDEX_SUFFIX
 from tftypes._text import listed
 from tftypes._types.errors import FormatError, NotFoundError
 from tftypes._weights.errors import RequestError, UnsupportedError
 
-INDEX_SUFFIX = ".index.json"
-
-# Each is the name of a module here, with a function `open_file`.
-_CHECKPOINT, _SAVED_MODEL = "tf_checkpoint", "tf_model"
+_CHECKPOINT, _SAVED_MODEL = "checkpoint", "saved_model"
 _SAFETENSORS, _KERAS, _ONNX, _TFLITE = "safetensors", "keras", "onnx", "tflite"
 
+_URL = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]+://")
+_FILE_URL = re.compile(r"(?i)\s*(?:file|local)://(?:localhost)?")
 _HEAD_BYTES = 256
 _BY_CONTENT = {
     rb"(?s)....\0\0\0\0\{\s*[\"}]": _SAFETENSORS,
@@ -44,26 +45,45 @@ _OTHER_SUFFIXES = (".pt", ".pth", ".bin", ".npz", ".npy", ".gguf", ".safetensor"
 
 def open_model(path: StrPath, tags: str | None = None) -> ModelFile:
     """Whatever is there. `tags` chooses among the graphs of a SavedModel, and means nothing to other formats."""
-    module, location = _detect(locate(path))
-    return _opened(module, location, *[tags] * (module == _SAVED_MODEL))
+    found, location = _detect(locate(path))
+    if found != _SAVED_MODEL:
+        return _opener(found)(location)
+    from tftypes._formats.tensorflow.model import open_file
+
+    return open_file(location if isinstance(location, Local) else _latest(location), tags)
 
 
 def open_weights(path: StrPath) -> ModelFile:
     """The same, but a SavedModel stands for its checkpoint, and its graph is not read."""
-    module, location = _detect(locate(path))
-    if module == _SAVED_MODEL and location.is_folder():
-        location = model_folder(location)
-    return _opened(_CHECKPOINT if module == _SAVED_MODEL else module, location)
+    found, location = _detect(locate(path))
+    return _opener(found)(_latest(location) if found == _SAVED_MODEL else location)
 
 
-def model_folder(folder: Location) -> Location:
-    """The folder itself if it holds a SavedModel, or else the highest of its numbered versions."""
-    return next(iter(_versions(folder)), folder)
+def _latest(model: Location) -> Location:
+    """For a folder of numbered versions of a SavedModel, the highest."""
+    return next(iter(_versions(model)), model) if model.is_folder() else model
 
 
-def _opened(module: str, *arguments: object) -> ModelFile:
-    opened: ModelFile = import_module(f"{__package__}.{module}").open_file(*arguments)
-    return opened
+def _opener(found: str) -> Callable[[Location], ModelFile]:
+    if found == _SAFETENSORS:
+        from tftypes._formats.safetensors.file import SafetensorsFile
+
+        return SafetensorsFile
+    if found == _KERAS:
+        from tftypes._formats.keras.file import open_file
+
+        return open_file
+    if found == _ONNX:
+        from tftypes._formats.onnx.file import OnnxFile
+
+        return OnnxFile
+    if found == _TFLITE:
+        from tftypes._formats.tflite import LiteFile
+
+        return LiteFile
+    from tftypes._formats.tensorflow.checkpoint import CheckpointFile
+
+    return CheckpointFile
 
 
 def _detect(location: Location) -> tuple[str, Location]:
@@ -72,12 +92,12 @@ def _detect(location: Location) -> tuple[str, Location]:
         return _CHECKPOINT, location
     if location.is_file():
         return _format_of(location), location
-    module = format_named(location.name)
-    if module == _SAFETENSORS and _has(location.parent, location.name + INDEX_SUFFIX):
-        return module, location.parent.child(location.name + INDEX_SUFFIX)
+    named = format_named(location.name)
+    if named == _SAFETENSORS and _has(location.parent, location.name + INDEX_SUFFIX):
+        return named, location.parent.child(location.name + INDEX_SUFFIX)
     if location.is_folder() and (found := _in_folder(location)):
         return found
-    if module and not (isinstance(location, Local) and location.is_folder()):
+    if named and not (isinstance(location, Local) and location.is_folder()):
         is_special = isinstance(location, Local) and location.path.exists()
         raise NotFoundError(f"{location} {'is not a regular file' if is_special else 'does not exist'}")
     if isinstance(location, Local) and not _has_traces(location):
@@ -96,7 +116,7 @@ def _format_of(file: Location) -> str:
     if _PART_OF_CHECKPOINT.fullmatch(file.name):
         return _CHECKPOINT
     head, named = file.read(0, _HEAD_BYTES), format_named(file.name)
-    if found := next((module for pattern, module in _BY_CONTENT.items() if re.match(pattern, head)), None):
+    if found := next((named for pattern, named in _BY_CONTENT.items() if re.match(pattern, head)), None):
         return found
     if _ONNX_START.match(head) and file.name not in MODEL_FILES:
         return _ONNX
@@ -154,8 +174,8 @@ def _has(folder: Location, name: str) -> bool:
 
 
 def format_named(name: str) -> str | None:
-    """The module for a file with such an ending."""
-    return next((module for suffix, module in _BY_SUFFIX.items() if name.lower().endswith(suffix)), None)
+    """The format of a file with such an ending."""
+    return next((named for suffix, named in _BY_SUFFIX.items() if name.lower().endswith(suffix)), None)
 
 
 def is_file_name(name: str) -> bool:
@@ -178,3 +198,16 @@ def _refused_pickle(file: Location) -> UnsupportedError:
         f"{file} is a pickle, as torch.save writes, which could run code and so is not read; convert it with "
         "safetensors.torch.save_file(torch.load(PATH, weights_only=True), 'model.safetensors')"
     )
+
+
+def locate(path: StrPath) -> Location:
+    if isinstance(path, str) and (local := _FILE_URL.match(path)):
+        from urllib.request import url2pathname
+
+        path = url2pathname(path[local.end() :])
+    if isinstance(path, str) and _URL.match(path):
+        require("remote", "reading a URL")
+        from tftypes._formats.remote import Remote
+
+        return Remote(path.strip())
+    return Local(local_path(path, "a checkpoint or a model"))

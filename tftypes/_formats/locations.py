@@ -2,19 +2,15 @@
 
 import io
 import os
-import re
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from tftypes._extras import require
-from tftypes._files.paths import StrPath, leaves_folder, local_path, refuse_outside
+from tftypes._files.paths import leaves_folder, refuse_outside
 from tftypes._text import quoted
 from tftypes._types.errors import FormatError
 
-_URL = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]+://")
-_FILE_URL = re.compile(r"(?i)\s*(?:file|local)://(?:localhost)?")
 _BUFFER_BYTES = 2**14
 _MAX_NAME_BYTES = 255
 
@@ -123,19 +119,6 @@ class Local(Location):
         found = Local(str(path))
         found.given = given
         return found
-
-
-def locate(path: StrPath) -> Location:
-    if isinstance(path, str) and (local := _FILE_URL.match(path)):
-        from urllib.request import url2pathname
-
-        path = url2pathname(path[local.end() :])
-    if isinstance(path, str) and _URL.match(path):
-        require("remote", "reading a URL")
-        from tftypes._formats.remote import Remote
-
-        return Remote(path.strip())
-    return Local(local_path(path, "a checkpoint or a model"))
 
 
 def _stamp_of(status: os.stat_result) -> tuple[int, int, int]:

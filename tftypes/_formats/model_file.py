@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from tftypes._formats.locations import Location
 from tftypes._specs.printing import annotation_text
@@ -16,9 +16,6 @@ from tftypes._weights.base import Weights
 from tftypes._weights.coverage import Coverage
 from tftypes._weights.keys import labeller
 from tftypes._weights.work import Progress
-
-if TYPE_CHECKING:
-    from tftypes.savedmodel._diff.structures import Change
 
 # The key of the one interface in a format that gives it no name.
 ONLY = ""
@@ -68,6 +65,12 @@ class Step(NamedTuple):
     operation: str
     sources: tuple[int, ...]
     settings: Mapping[str, str]
+
+
+class Change(NamedTuple):
+    is_breaking: bool
+    place: str
+    message: str
 
 
 class ModelFile(ABC):
@@ -161,7 +164,7 @@ class ModelFile(ABC):
         """The problems of its structure that would hurt its users."""
         return self.check_structure(progress).problems
 
-    def own_changes(self, new: "ModelFile", *, interfaces_only: bool) -> "list[Change] | None":
+    def own_changes(self, new: "ModelFile", *, interfaces_only: bool) -> list[Change] | None:
         """How another file differs, if the format can tell more of that than its interfaces, steps and weights do."""
         return None
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, Protocol
 
 from tftypes._formats.locations import Local, Location
 from tftypes._frameworks.numpy import NUMPY
+from tftypes._slices.boxes import Box, runs, sizes_of, volume, whole
+from tftypes._slices.outlines import MAX_RANK, Outline
 from tftypes._types.errors import FormatError
-from tftypes._weights.base import CHUNK_BYTES, Array, Feed, Weights, unknown_tensor
+from tftypes._weights.arrays import Array, allocate, bytes_of, view
+from tftypes._weights.base import CHUNK_BYTES, Feed, Weights, unknown_tensor
 from tftypes._weights.errors import UnsupportedError
-from tftypes.sharding._boxes import Box, runs, sizes_of, volume, whole
-from tftypes.sharding._inputs import Outline
-from tftypes.sharding._layout import MAX_RANK
 
 _PACKED_BITS = {
     "int2": 2, "uint2": 2, "int4": 4, "uint4": 4, "float4_e2m1fn": 4, "float6_e2m3fn": 6, "float6_e3m2fn": 6,
@@ -60,8 +60,6 @@ class Extent(NamedTuple):
             raise FormatError(f"{self.location} is cut short: {cause}")
 
     def read(self, name: str, box: Box) -> Array:
-        from tftypes._weights.arrays import allocate, view
-
         shape = self.outline.shape
         result = allocate(name, box, NUMPY.native_dtype(self.outline.dtype))
         for stretch in _stretches(shape, box, CHUNK_BYTES // result.itemsize):
@@ -78,8 +76,6 @@ class Extent(NamedTuple):
     def _fill(self, name: str, target: Array, first: int) -> None:
         """Read into a contiguous array, from the element with that number on."""
         import numpy as np
-
-        from tftypes._weights.arrays import bytes_of
 
         bits = _PACKED_BITS.get(self.outline.dtype.name)
         if bits is None:
@@ -118,8 +114,6 @@ class Held(NamedTuple):
 
     def read(self, name: str, box: Box) -> Array:
         import numpy as np
-
-        from tftypes._weights.arrays import view
 
         return view(np.asarray(self.value, NUMPY.native_dtype(self.outline.dtype)), box).copy()
 

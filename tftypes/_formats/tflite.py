@@ -15,6 +15,7 @@ from tftypes._extras import require
 from tftypes._formats.locations import Local, Location
 from tftypes._formats.model_file import ONLY, Interface, ModelFile, Port, Quantization, Step, parsing
 from tftypes._formats.tensors import Extent, Stored, Tensors, bytes_for
+from tftypes._slices.outlines import Outline
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import quoted
 from tftypes._types.dtype_table import ConcreteDType, concrete
@@ -23,7 +24,6 @@ from tftypes._weights.coverage import Coverage
 from tftypes._weights.errors import UnsupportedError
 from tftypes._weights.soundness import checked_values
 from tftypes._weights.work import Progress
-from tftypes.sharding._inputs import Outline
 
 require("lite", "reading a .tflite model")
 _schema: Any = importlib.import_module("ai_edge_litert.schema_py_generated")
@@ -192,9 +192,6 @@ class LiteFile(ModelFile):
         code = self._model.operatorCodes[operator.opcodeIndex]
         number = max(code.builtinCode, code.deprecatedBuiltinCode)
         return _text(code.customCode) or _OPERATORS.get(number, f"operator {number}")
-
-
-open_file = LiteFile
 
 
 def _content(location: Location) -> Any:

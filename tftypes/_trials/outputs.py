@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from tftypes._formats import ModelFile
-from tftypes._formats.interface_changes import Gap, paired_ports
+from tftypes._formats.diff.interfaces import Gap, paired_ports
+from tftypes._formats.model_file import Change
 from tftypes._text import counted, listed, quoted
 from tftypes._trials.errors import OutputError
 from tftypes._trials.running import RunError, Runnable
@@ -16,7 +17,6 @@ from tftypes._trials.samples import read_samples
 from tftypes._weights.errors import RequestError
 from tftypes._weights.work import Progress
 from tftypes.pipeline import GraphRunner
-from tftypes.savedmodel._diff.structures import Change
 
 _BATCH_SIZE = 32
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from tftypes import runners
 from tftypes._formats import ModelFile
-from tftypes._formats.interface_changes import usual_signature
+from tftypes._formats.diff.interfaces import usual_signature
 from tftypes._formats.locations import Local
 from tftypes._formats.model_file import ONLY, Port
-from tftypes._formats.tf_model import SavedModelFile
+from tftypes._formats.tensorflow.model import SavedModelFile
 from tftypes._frameworks.numpy import NUMPY
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import listed, quoted, shortened, sizes_text, suggestion

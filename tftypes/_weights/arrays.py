@@ -1,15 +1,19 @@
-"""Arrays that hold a box of a tensor."""
+"""Arrays that hold a box of a tensor. numpy is imported only to make one."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
-from tftypes._weights.base import Array
+from tftypes._slices.boxes import Box, region_of, sizes_of
 from tftypes._weights.errors import UnsupportedError
-from tftypes.sharding._boxes import Box, region_of, sizes_of
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+Array: TypeAlias = "NDArray[Any]"
 
 
-def allocate(name: str, box: Box, dtype: np.dtype[Any]) -> Array:
+def allocate(name: str, box: Box, dtype: "DTypeLike") -> Array:
+    import numpy as np
+
     try:
         return np.empty(sizes_of(box), dtype)
     except ValueError as error:  # Too many axes, or vast ones beside an empty one.
@@ -25,4 +29,4 @@ def view(array: Array, box: Box, within: Box | None = None) -> Array:
 
 def bytes_of(array: Array) -> Array:
     # ml_dtypes' arrays offer no buffer of their own.
-    return array.reshape(-1).view(np.uint8)
+    return array.reshape(-1).view("B")

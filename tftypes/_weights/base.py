@@ -5,24 +5,21 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TypeAlias
 
+from tftypes._slices.boxes import Box, whole
+from tftypes._slices.outlines import Outline
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import suggestion
 from tftypes._types.errors import FormatError
+from tftypes._weights.arrays import Array, bytes_of
 from tftypes._weights.errors import UnknownTensorError, UnsupportedError
 from tftypes._weights.work import Progress, run_batches
-from tftypes.sharding._boxes import Box, whole
-from tftypes.sharding._inputs import Outline
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 # Small enough to stay in the processor's cache between a copy and its checksum.
 CHUNK_BYTES = 2**22
 _NAMES_COMPARED = 2000
 
-Array: TypeAlias = "NDArray[Any]"
 # Gives a tensor as the `runs` of CHUNK_BYTES, each with its box and as raw items. It can be sent to another process.
 Feed: TypeAlias = Callable[[], Iterator[tuple[Box, Array]]]
 # Is shown a tensor's name, its dtype's, and some of its elements, from any thread.
@@ -80,7 +77,6 @@ class Weights(ABC):
         self, progress: Progress | None = None, *, skip: Collection[str] = (), look: Look | None = None
     ) -> list[str]:
         """Read every tensor but those to `skip`, and give a line for each cause of a failure."""
-        from tftypes._weights.arrays import bytes_of
 
         def failures_in(names: list[str]) -> list[str]:
             problems = []

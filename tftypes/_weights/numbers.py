@@ -5,7 +5,7 @@ import numpy as np
 
 from tftypes._frameworks.numpy import NUMPY
 from tftypes._types.dtype_table import ConcreteDType
-from tftypes._weights.base import Array
+from tftypes._weights.arrays import Array
 
 # Without its sign, a value that is not finite has at least these bits.
 _INFINITY_BITS = {"float16": 0x7C00, "bfloat16": 0x7F80}

@@ -5,10 +5,10 @@ from typing import Any
 
 from tftypes._bundle import shards
 from tftypes._files.paths import StrPath
+from tftypes._slices.boxes import Box, box_text, intersection, region_of, sizes_of, volume
+from tftypes._slices.placed import is_dtensor, is_placed, local_slices
 from tftypes._types.errors import MismatchError
 from tftypes.sharding import SavePlan
-from tftypes.sharding._boxes import Box, box_text, intersection, region_of, sizes_of, volume
-from tftypes.sharding._placed import is_dtensor, is_placed, local_slices
 
 
 def save_shard(

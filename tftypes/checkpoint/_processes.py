@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from tftypes._slices.placed import is_dtensor
 from tftypes._types.errors import Error
-from tftypes.sharding._placed import is_dtensor
 
 _Result = TypeVar("_Result")
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 from tftypes._files.paths import StrPath
 from tftypes._formats import open_weights
 from tftypes._schema.dtypes import OPAQUE_DTYPES
+from tftypes._slices.boxes import Box, Region, region_of, whole
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._weights.errors import RequestError
 from tftypes._weights.work import run_batches
 from tftypes.checkpoint._keys import Keys
-from tftypes.sharding._boxes import Box, Region, region_of, whole
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

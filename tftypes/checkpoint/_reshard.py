@@ -9,14 +9,16 @@ from tftypes._bundle.reshard import write_bundle
 from tftypes._bundle.storage import check_storable, storage_plan
 from tftypes._files.atomic import refuse_existing
 from tftypes._files.paths import StrPath, local_path
-from tftypes._formats import ModelFile, open_weights, safetensors_writer
+from tftypes._formats import ModelFile, open_weights
 from tftypes._formats.detection import is_file_name
+from tftypes._formats.safetensors import writer as safetensors_writer
+from tftypes._slices.layout import common_mesh, fitted_layouts
+from tftypes._slices.outlines import Outline
 from tftypes._types.errors import FormatError
 from tftypes._weights.base import Weights
 from tftypes._weights.errors import RequestError
 from tftypes.checkpoint._keys import Keys
 from tftypes.sharding import Layout, plan_save
-from tftypes.sharding._inputs import Outline, common_mesh, fitted_layouts
 
 
 def reshard(

@@ -15,15 +15,15 @@ from tftypes._files.atomic import refuse_existing
 from tftypes._files.paths import StrPath, local_path
 from tftypes._formats.detection import format_named
 from tftypes._frameworks.base import loaded
+from tftypes._slices.boxes import Box, tiling_fault, whole
+from tftypes._slices.layout import fitted_layouts
+from tftypes._slices.outlines import Outline, outlines_of
+from tftypes._slices.placed import Placement, is_placed, local_slices, placements_of
 from tftypes._types.errors import MismatchError
 from tftypes._weights.errors import RequestError
 from tftypes.checkpoint._pieces import save_shard
 from tftypes.checkpoint._processes import Processes, processes_of
 from tftypes.sharding import LayoutError, SavePlan, plan_save
-from tftypes.sharding._boxes import Box, tiling_fault, whole
-from tftypes.sharding._inputs import Outline, outlines_of
-from tftypes.sharding._placed import Placement, is_placed, local_slices, placements_of
-from tftypes.sharding._save_plan import as_placed
 
 
 def save(
@@ -70,13 +70,14 @@ def save(
         _save_together(processes, prefix, tensors, layouts, overwrite, balance)
     else:
         target, values, outlines = _accepted(prefix, tensors, overwrite)
-        plan = storage_plan(outlines, layouts, balance, uneven, slice_all)
+        fitted = fitted_layouts(outlines, layouts, uneven)
         sliceable = {
             name: value
             for name, value in values.items()
             if name not in (layouts or ()) and (slice_all or outlines[name].dtype.name in JOINABLE_DTYPES)
         }
-        _save_alone(target, values, as_placed(plan, placements_of(sliceable), balance), overwrite)
+        every = {**fitted, **placements_of(sliceable)}
+        _save_alone(target, values, storage_plan(outlines, every, balance, uneven, slice_all), overwrite)
 
 
 def _accepted(
@@ -167,4 +168,4 @@ def _joint_plan(shares: list[_Share], device_count: int, balance: bool) -> SaveP
         if fault := tiling_fault(whole(outline.shape), set(boxes[name].values())):
             raise LayoutError(f"tensor {name!r}, as the processes together hold it: {fault}")
     placements = {name: Placement(held, device_count) for name, held in boxes.items()}
-    return as_placed(plan_save(outlines), placements, balance)
+    return plan_save(outlines, placements, balance=balance)

@@ -5,14 +5,14 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from tftypes._formats import ModelFile, open_model
-from tftypes._formats.comparison import Comparison, compare, damage_alone
+from tftypes._formats.diff.comparison import Comparison, compare, damage_alone
 from tftypes._text import counted
 from tftypes._types.errors import Error
 from tftypes.cli._output import json_number, print_json, print_line, print_table, progress
 from tftypes.cli._targets import FORMATS, error_bound, refuse_idle_tags
 
 if TYPE_CHECKING:
-    from tftypes._formats.value_changes import ValueChange
+    from tftypes._formats.diff.values import ValueChange
     from tftypes._trials.outputs import Outcome
 
 _MAX_SIZES_LISTED = 20

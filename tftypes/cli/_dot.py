@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from tftypes._formats.model_file import ModelFile, Step
-from tftypes._formats.tf_model import FrozenFile, SavedModelFile
+from tftypes._formats.objects import node_label
+from tftypes._formats.tensorflow.model import FrozenFile, SavedModelFile
+from tftypes._objects.graph.contents import Contents
+from tftypes._objects.graph.nodes import visible_children
 from tftypes._text import dot_label
+from tftypes._tf_graphs.assets import asset_names
+from tftypes._tf_graphs.frozen import FrozenGraph, node_name
+from tftypes._tf_graphs.meta_graph import MetaGraph, tags_text
 from tftypes.cli._output import print_line
-from tftypes.objectgraph._graph import ObjectGraph
-from tftypes.objectgraph._listing import node_label
-from tftypes.objectgraph._nodes import visible_children
-from tftypes.savedmodel._assets import asset_names
-from tftypes.savedmodel._frozen import FrozenGraph, node_name
-from tftypes.savedmodel._model import SavedModel, tags_text
 
 
 def print_dot(file: ModelFile) -> None:
@@ -33,19 +33,19 @@ def _steps(steps: Sequence[Step]) -> Iterator[str]:
         yield from (f"n{source} -> n{number};" for source in step.sources)
 
 
-def _graphs(models: list[SavedModel]) -> Iterator[str]:
+def _graphs(models: list[MetaGraph]) -> Iterator[str]:
     for number, model in enumerate(models):
         yield f"subgraph cluster_{number} {{"
         yield f"  label={dot_label(tags_text(model.tags))};"
         if model.object_graph is None:
-            lines = _operations(FrozenGraph(model._meta_graph.graph_def), f"g{number}n")
+            lines = _operations(FrozenGraph(model.proto.graph_def), f"g{number}n")
         else:
-            lines = _objects(model.object_graph, asset_names(model._meta_graph), f"g{number}n")
+            lines = _objects(model.object_graph, asset_names(model.proto), f"g{number}n")
         yield from (f"  {line}" for line in lines)
         yield "}"
 
 
-def _objects(graph: ObjectGraph, assets: list[str], prefix: str) -> Iterator[str]:
+def _objects(graph: Contents, assets: list[str], prefix: str) -> Iterator[str]:
     order = [0] if graph.nodes else []
     seen = set(order)
     for node_id in order:

@@ -5,9 +5,9 @@ from typing import Any
 
 from tftypes._formats.model_file import Quantization
 from tftypes._renames import numbered
+from tftypes._slices.boxes import box_text
 from tftypes._text import counted, shortened
 from tftypes.cli._output import format_bytes, print_line, print_table
-from tftypes.sharding._boxes import box_text
 
 # Deeper objects say their depth instead, or a long chain would print a quadratic number of spaces.
 _MAX_INDENT = 24

@@ -9,14 +9,14 @@ from typing import TypeVar
 
 from tftypes._bundle.storage import kept_whole, storage_plan
 from tftypes._formats import ModelFile, open_weights
+from tftypes._slices.boxes import Box, box_of, box_text
+from tftypes._slices.outlines import outlines_of
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import counted
 from tftypes._types.errors import Error
 from tftypes.cli._layouts import add_layout_options, chosen_layouts, print_kept_whole
 from tftypes.cli._output import format_bytes, print_json, print_line, print_table
 from tftypes.sharding import SavePlan
-from tftypes.sharding._boxes import Box, box_of, box_text
-from tftypes.sharding._inputs import outlines_of
 
 _Item = TypeVar("_Item")
 

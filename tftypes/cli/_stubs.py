@@ -6,12 +6,14 @@ import sys
 from pathlib import Path
 
 from tftypes._files.atomic import write_file
-from tftypes._formats import ModelFile, onnx_stubs, open_model
+from tftypes._formats import ModelFile, open_model
 from tftypes._formats.model_file import ONLY
-from tftypes._formats.tf_model import SavedModelFile
+from tftypes._formats.stubs import onnx as onnx_stubs
+from tftypes._formats.stubs.names import FIRST_LINE
+from tftypes._formats.stubs.saved_model import stub_module
+from tftypes._formats.tensorflow.model import SavedModelFile
 from tftypes._types.errors import Error, ExistsError
 from tftypes.cli._targets import refuse_idle_tags
-from tftypes.savedmodel._stubs.module import FIRST_LINE, stub_module
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

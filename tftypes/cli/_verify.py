@@ -3,8 +3,7 @@
 import argparse
 
 from tftypes._bundle.streams import once_per_file
-from tftypes._formats.detection import misnaming
-from tftypes._formats.locations import locate
+from tftypes._formats.detection import locate, misnaming
 from tftypes._text import counted
 from tftypes._types.errors import FormatError
 from tftypes._weights.coverage import Coverage

@@ -6,8 +6,8 @@ This needs only the standard library. `tftypes.savedmodel` reads these graphs fr
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tftypes.objectgraph._graph import ObjectGraph
-from tftypes.objectgraph._nodes import (
+from tftypes._objects.calls.structures import BoundedTensorSpec, NamedTupleValue, OpaqueSpec
+from tftypes._objects.graph.nodes import (
     AssetNode,
     BareConcreteFunctionNode,
     CapturedTensorNode,
@@ -24,32 +24,32 @@ from tftypes.objectgraph._nodes import (
     VariableNode,
     Version,
 )
-from tftypes.objectgraph._rules import Problem
-from tftypes.objectgraph._structures import BoundedTensorSpec, NamedTupleValue, OpaqueSpec
-from tftypes.objectgraph._values import Asset, Constant, Variable
+from tftypes._objects.graph.rules import Problem
+from tftypes._objects.values import Asset, Constant, Variable
+from tftypes.objectgraph._graph import ObjectGraph
 
 # Looking at a file's graph should not pay for live objects, so these load on first use.
 if TYPE_CHECKING:
+    from tftypes._objects.calls.functions import RestoredFunction
+    from tftypes._objects.live.modules import Module, Optimizer
+    from tftypes._objects.live.registry import register_class, register_saver, unregister
     from tftypes.objectgraph._capture import capture
-    from tftypes.objectgraph._functions import RestoredFunction
-    from tftypes.objectgraph._modules import Module, Optimizer
-    from tftypes.objectgraph._registry import register_class, register_saver, unregister
     from tftypes.objectgraph._restore_into import RestoreReport
 else:
     _LAZY = {
-        "capture": "_capture",
-        "RestoredFunction": "_functions",
-        "RestoreReport": "_restore_into",
-        **dict.fromkeys(["Module", "Optimizer"], "_modules"),
-        **dict.fromkeys(["register_class", "register_saver", "unregister"], "_registry"),
+        "capture": "objectgraph._capture",
+        "RestoredFunction": "_objects.calls.functions",
+        "RestoreReport": "objectgraph._restore_into",
+        **dict.fromkeys(["Module", "Optimizer"], "_objects.live.modules"),
+        **dict.fromkeys(["register_class", "register_saver", "unregister"], "_objects.live.registry"),
         # Not public. Restored objects are of these classes, and their pickles must not name a private module.
-        **dict.fromkeys(["CallableModule", "Record", "Resource", "Unfilled"], "_modules"),
+        **dict.fromkeys(["CallableModule", "Record", "Resource", "Unfilled"], "_objects.live.modules"),
     }
 
     def __getattr__(name: str) -> object:
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+        return getattr(import_module(f"tftypes.{_LAZY[name]}"), name)
 
     def __dir__() -> list[str]:
         return sorted(__all__)

@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tftypes._objects.graph.contents import Contents
+from tftypes._objects.graph.nodes import ConcreteFunction, Node
+from tftypes._objects.graph.order import creation_order
+from tftypes._objects.graph.paths import Paths
+from tftypes._objects.graph.rules import Problem
+from tftypes._objects.values import Constant
 from tftypes._types.errors import FormatError
-from tftypes.objectgraph._nodes import ConcreteFunction, Node
-from tftypes.objectgraph._order import creation_order
-from tftypes.objectgraph._paths import Paths
-from tftypes.objectgraph._rules import Problem, broken_rules
-from tftypes.objectgraph._values import Constant
 
 if TYPE_CHECKING:
     from tftypes.objectgraph._restore_into import RestoreReport
@@ -30,14 +31,12 @@ class ObjectGraph:
     """The value of each variable and constant, by id."""
     assets: Sequence[Path] = ()
     """The files that asset nodes point to."""
-    # For each node with a registered saver, the key by which that saver knows it.
     _saver_keys: Mapping[int, str] = field(default_factory=dict)
-    # What registered savers stored, under keys of their own choosing.
     _saver_tensors: Mapping[str, Constant] = field(default_factory=dict)
 
     def validate(self) -> list[Problem]:
         """Every rule that the graph breaks, with the path of the node that breaks it. Empty for a sound graph."""
-        return broken_rules(self.nodes, self.concrete_functions, len(self.assets))
+        return self._contents().validate()
 
     def load_order(self) -> list[int]:
         """Every id, each after the nodes that must exist before it is created. Children are attached afterwards.
@@ -63,9 +62,9 @@ class ObjectGraph:
             FormatError: The graph breaks a rule, or a value is missing.
             Error: A container, or an object of a registered class, needs a saver that is not registered.
         """
-        from tftypes.objectgraph._restore import restore
+        from tftypes._objects.live.restore import restore
 
-        return restore(self, {})
+        return restore(self._contents(), {})
 
     def restore_into(self, root: object) -> "RestoreReport":
         """Assign the saved values to the variables that have the same paths under `root`, and report the rest.
@@ -75,7 +74,12 @@ class ObjectGraph:
         """
         from tftypes.objectgraph._restore_into import restore_into
 
-        return restore_into(self, root)
+        return restore_into(self._contents(), root)
+
+    def _contents(self) -> Contents:
+        return Contents(
+            self.nodes, self.concrete_functions, self.values, self.assets, self._saver_keys, self._saver_tensors
+        )
 
     @cached_property
     def _paths(self) -> Paths:

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from tftypes._frameworks.base import import_numpy
+from tftypes._objects.graph.contents import Contents
+from tftypes._objects.graph.nodes import AssetNode, ConstantNode, Node, VariableNode
+from tftypes._objects.graph.pairing import paired_nodes
+from tftypes._objects.graph.paths import Paths
+from tftypes._objects.graph.rules import Problem, value_fault
+from tftypes._objects.live.restore import require_savers, run_savers
+from tftypes._objects.live.survey import Survey
+from tftypes._objects.values import Constant, Variable, asset_path_of, constant_of, own_copy
 from tftypes._types.errors import MismatchError
-from tftypes.objectgraph._capture import Survey
-from tftypes.objectgraph._graph import ObjectGraph
-from tftypes.objectgraph._nodes import AssetNode, ConstantNode, Node, VariableNode
-from tftypes.objectgraph._pairing import paired_nodes
-from tftypes.objectgraph._paths import Paths
-from tftypes.objectgraph._restore import require_savers, run_savers
-from tftypes.objectgraph._rules import Problem, value_fault
-from tftypes.objectgraph._values import Constant, Variable, asset_path_of, constant_of, own_copy
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class RestoreReport:
             raise MismatchError("\n  ".join(["the restore is incomplete:", *lines]))
 
 
-def restore_into(graph: ObjectGraph, root: object) -> RestoreReport:
+def restore_into(graph: Contents, root: object) -> RestoreReport:
     live = Survey(root, with_functions=False)
     pairs = paired_nodes(graph.nodes, live.nodes)
     require_savers(graph, (saved for saved, _ in pairs))
@@ -97,7 +97,7 @@ def _is_assignable(node: Node) -> bool:
     return isinstance(node, VariableNode) or bool(node.registered_saver or node.saveable_objects)
 
 
-def _create_slots(graph: ObjectGraph, live: Survey, partner: dict[int, int]) -> bool:
+def _create_slots(graph: Contents, live: Survey, partner: dict[int, int]) -> bool:
     """A new optimizer has no slots until its first step. Gives whether any were made."""
     made = False
     for saved, found in partner.items():
@@ -110,7 +110,7 @@ def _create_slots(graph: ObjectGraph, live: Survey, partner: dict[int, int]) -> 
     return made
 
 
-def _fault(graph: ObjectGraph, node_id: int, live_node: Node, value: Any) -> str | None:
+def _fault(graph: Contents, node_id: int, live_node: Node, value: Any) -> str | None:
     node, saved = graph.nodes[node_id], graph.values.get(node_id)
     if node.kind != live_node.kind:
         return f"saved as {node.kind}, but the live object is of kind {live_node.kind}"
@@ -131,7 +131,7 @@ def _fault(graph: ObjectGraph, node_id: int, live_node: Node, value: Any) -> str
     return None
 
 
-def _asset_fault(graph: ObjectGraph, node: AssetNode, live: Path) -> str | None:
+def _asset_fault(graph: Contents, node: AssetNode, live: Path) -> str | None:
     if not 0 <= node.index < len(graph.assets):
         return "no file was saved for it"
     saved = graph.assets[node.index]

@@ -76,7 +76,7 @@ class FusedRunner(ModelStage):
             overwrite: Whether to replace a SavedModel that is there. A folder with other files is never replaced.
         """
         require("files", "saving a fused stage")
-        from tftypes.savedmodel._folder import new_model_folder
+        from tftypes._tf_graphs.folder import new_model_folder
 
         root = self._root()
         library = root.serve.get_concrete_function().graph.as_graph_def().library

@@ -68,7 +68,7 @@ def from_graph_def(
     """
     require("tensorflow", "from_graph_def")
     require("files", "from_graph_def")
-    from tftypes.savedmodel._frozen import read_graph
+    from tftypes._tf_graphs.frozen import read_graph
 
     feeds, fetches = given_names(feeds, "feeds"), given_names(fetches, "fetches")
     with located(source, GRAPH_DEF, sha256, cache_dir, timeout) as file:

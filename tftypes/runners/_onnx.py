@@ -110,7 +110,7 @@ def _checked_providers(runtime: Any, providers: Collection[Any]) -> list[Any]:
 
 def _opened(file: Located) -> tuple[Interface, bytes | str]:
     """The model's interface, and what to give onnxruntime."""
-    from tftypes._formats.onnx import OnnxFile, has_external_data, interface_of, read_model
+    from tftypes._formats.onnx.file import OnnxFile, has_external_data, interface_of, read_model
 
     content = file.read()
     try:

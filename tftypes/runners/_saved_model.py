@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from tftypes._extras import require
 from tftypes._files.paths import StrPath
 from tftypes._frameworks.tensorflow import import_tensorflow
+from tftypes._objects.calls.parameters import keyword_for
 from tftypes._runtime.signatures import DEFAULT_SIGNATURE, chosen_signature
 from tftypes._specs.spec_of import spec_of
 from tftypes._types.errors import FormatError, MismatchError
-from tftypes.objectgraph._parameters import keyword_for
 from tftypes.pipeline import GraphRunner
 from tftypes.pipeline._names import given_names
 from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError
@@ -75,20 +75,19 @@ def from_saved_model(
     """
     require("tensorflow", "from_saved_model")
     require("files", "from_saved_model")
-    from tftypes import savedmodel
-    from tftypes.savedmodel._model import TagsError
+    from tftypes._tf_graphs.meta_graph import TagsError, read_model
 
     feeds, fetches = given_names(feeds, "feeds"), given_names(fetches, "fetches")
     with located(source, SAVED_MODEL, sha256, cache_dir, timeout) as folder:
         assert isinstance(folder.content, Path)
         try:
-            described = savedmodel.read(folder.content, tags)
+            described = read_model(folder.content, tags)
         except (FormatError, FileNotFoundError, TagsError) as error:
             is_missing, is_tags = isinstance(error, FileNotFoundError), isinstance(error, TagsError)
             kind = SourceError if is_missing else MismatchError if is_tags else FormatError
             # A short path may also be a part of the message's words.
             raise kind(str(error).replace(str(folder.content), folder.label, 1)) from None
-        signatures = {key: _tensor_names(described._definitions[key]) for key in described.signatures}
+        signatures = {key: _tensor_names(described.definitions[key]) for key in described.signatures}
         is_tf1 = described.object_graph is None
         key = _choose(signatures, signature, feeds, fetches, folder.label, needed=not (is_tf1 and fetches))
         tf = import_tensorflow("from_saved_model")
@@ -120,7 +119,7 @@ def from_saved_model(
 
 
 def _tensor_names(definition: Any) -> _TensorNames:
-    from tftypes.savedmodel._structures import flat_inputs
+    from tftypes._tf_graphs.structures import flat_inputs
 
     # A sparse or ragged input is fed as its dense parts. Neither those nor such an output is one named tensor.
     inputs = {key: definition.inputs[key].name if key in definition.inputs else key for key in flat_inputs(definition)}

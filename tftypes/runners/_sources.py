@@ -107,7 +107,7 @@ def located(
 
 def what_it_is(content: bytes) -> str:
     """The end of a message about a file of the wrong format, if the format is a known one."""
-    from tftypes.savedmodel._formats import FOREIGN
+    from tftypes._tf_graphs.files import FOREIGN
 
     head = content[:_HEAD_BYTES]
     known = (what for pattern, what in {**FOREIGN, **_OTHER_FORMATS}.items() if re.match(pattern, head))

@@ -2,42 +2,44 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from tftypes._bundle.rewrite import rewrite
 from tftypes._files.access import restrict_access
 from tftypes._files.markers import LFS_POINTER, MODEL_FILES, is_lfs_pointer
 from tftypes._files.paths import refuse_outside
+from tftypes._tf_graphs import manifest
+from tftypes._tf_graphs.checks.checksums import present_sums
+from tftypes._tf_graphs.folder import PARTS, WriteError, new_model_folder
+from tftypes._tf_graphs.meta_graph import MetaGraph, graphs_in
+from tftypes._tf_graphs.variables import prefix_in
 from tftypes._types.errors import FormatError
-from tftypes.savedmodel import _manifest
-from tftypes.savedmodel._checksums import present_sums
-from tftypes.savedmodel._folder import PARTS, WriteError, new_model_folder
-from tftypes.savedmodel._model import SavedModel, graphs_in
-from tftypes.savedmodel._variables import prefix_in
+from tftypes.savedmodel._handed_out import HandedOut
 
 
-def write_copy(model: SavedModel, target: Path, overwrite: bool) -> None:
+def write_copy(model: MetaGraph, handed_out: Iterable[HandedOut], target: Path, overwrite: bool) -> None:
     source, place = Path(os.path.realpath(model.path)), Path(os.path.realpath(target))
     # A file of another name may lie anywhere, such as among downloads, so the folder is not taken for the model's.
-    is_renamed = model._file.name not in MODEL_FILES
+    is_renamed = model.file.name not in MODEL_FILES
     if is_renamed and source == place:
-        raise WriteError(f"{model._file} is not called saved_model.pb or .pbtxt, so it cannot replace its own folder")
+        raise WriteError(f"{model.file} is not called saved_model.pb or .pbtxt, so it cannot replace its own folder")
     is_inside = any(map(place.is_relative_to, [source / part for part in PARTS] if is_renamed else [source]))
     if source != place and (is_inside or source.is_relative_to(place)):
         raise WriteError(f"{target} and the model's own folder, {model.path}, lie one inside the other")
-    model._refuse_stale()
-    if lost := next((line for objects in model._handed_out for line in objects.lost_changes()), None):
+    model.refuse_stale()
+    if lost := next((line for objects in handed_out for line in objects.lost_changes()), None):
         raise WriteError(
             f"{lost}, and `write` stores only what is given to the `assign` of the model's own variables: "
             "undo that change and use `assign`; to add or remove variables, use `save_variables`"
         )
     _require_whole(model)
-    store, changes = model._store, model._store.changes()
-    skipped = {model.path / _manifest.FILE, *(_checkpoint_files(model) if changes else ())}
+    store, changes = model.store, model.store.changes()
+    skipped = {model.path / manifest.FILE, *(_checkpoint_files(model) if changes else ())}
     top = [path for path in model.path.iterdir() if not is_renamed or path.name in PARTS]
-    entries = {path.relative_to(model.path): path for path in _entries(top, model._file) if path not in skipped}
+    entries = {path.relative_to(model.path): path for path in _entries(top, model.file) if path not in skipped}
     if is_renamed:
-        entries[Path(MODEL_FILES[model._parsed.is_text])] = model._file
+        entries[Path(MODEL_FILES[model.parsed.is_text])] = model.file
     if source == place:
         for key in changes:
             store.tensors[key].read_value()  # The object graph still holds the old value, which is about to go.
@@ -53,26 +55,26 @@ def write_copy(model: SavedModel, target: Path, overwrite: bool) -> None:
         for name, path in entries.items():
             restrict_access([folder / name], [path])
         restrict_access([folder], [model.path])
-        model._refuse_stale()
+        model.refuse_stale()
     if source == place:
-        model._accept_new_files()
+        model.accept_new_files()
 
 
-def _checkpoint_files(model: SavedModel) -> list[Path]:
-    return [model._store.prefix.with_name(file.name) for file in model._store.checkpoint.files]
+def _checkpoint_files(model: MetaGraph) -> list[Path]:
+    return [model.store.prefix.with_name(file.name) for file in model.store.checkpoint.files]
 
 
-def _require_whole(model: SavedModel) -> None:
+def _require_whole(model: MetaGraph) -> None:
     """A copy of a model that lacks files would replace, or be taken for, a good one."""
-    needed = [path for graph in graphs_in(model._file, model._parsed, None) for path in graph.assets]
+    needed = [path for graph in graphs_in(model.file, model.parsed, None) for path in graph.assets]
     if pointer := next(filter(is_lfs_pointer, needed), None):
         raise FormatError(f"{pointer} is {LFS_POINTER}")
-    if model._store.tensors:
+    if model.store.tensors:
         needed += _checkpoint_files(model)
     if missing := [path for path in needed if not path.exists()]:
         raise FormatError(f"{missing[0]} is missing, so the model cannot be copied")
-    if model._store.exists:
-        model._store.checkpoint.require_present(model._store.checkpoint.specs)
+    if model.store.exists:
+        model.store.checkpoint.require_present(model.store.checkpoint.specs)
 
 
 def _entries(top: list[Path], model_file: Path) -> list[Path]:

@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tftypes._objects.graph.contents import Contents
+from tftypes._objects.graph.nodes import AssetNode, ConstantNode, Node, UserObjectNode, VariableNode
+from tftypes._objects.graph.paths import Paths
 from tftypes._schema import load
 from tftypes._schema.dtypes import number_of_dtype
+from tftypes._tf_graphs.tensors import encode_array, encode_shape
+from tftypes._weights.host import naming
 from tftypes._weights.keys import VALUE_NAME
-from tftypes.objectgraph._graph import ObjectGraph
-from tftypes.objectgraph._host import naming
-from tftypes.objectgraph._nodes import AssetNode, ConstantNode, Node, UserObjectNode, VariableNode
-from tftypes.objectgraph._paths import Paths
-from tftypes.savedmodel._tensors import encode_array, encode_shape
 
 
-def encode_model(graph: ObjectGraph, asset_names: Sequence[str]) -> Any:
+def encode_model(graph: Contents, asset_names: Sequence[str]) -> Any:
     model = load("saved_model").SavedModel(saved_model_schema_version=1)
     meta = model.meta_graphs.add(meta_info_def={"tags": ["serve"]})
     for name in asset_names:
@@ -41,7 +41,7 @@ def encode_model(graph: ObjectGraph, asset_names: Sequence[str]) -> Any:
     return model
 
 
-def encode_checkpoint_graph(graph: ObjectGraph, keys: Mapping[int, str]) -> bytes:
+def encode_checkpoint_graph(graph: Contents, keys: Mapping[int, str]) -> bytes:
     """`keys` has the checkpoint key of each variable."""
     stored = load("object_graph").TrackableObjectGraph()
     for node_id, node in enumerate(graph.nodes):
@@ -50,7 +50,7 @@ def encode_checkpoint_graph(graph: ObjectGraph, keys: Mapping[int, str]) -> byte
             proto.attributes.add(name=VALUE_NAME, full_name=node.name, checkpoint_key=keys[node_id])
         if node.registered_saver:
             proto.registered_saver.name = node.registered_saver
-            proto.registered_saver.object_name = graph._saver_keys[node_id]
+            proto.registered_saver.object_name = graph.saver_keys[node_id]
     return bytes(stored.SerializeToString())
 
 

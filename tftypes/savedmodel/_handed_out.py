@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from tftypes._frameworks import is_tensor
+from tftypes._objects.live.modules import Optimizer
+from tftypes._objects.live.walk import edges_of, is_asset, variables_of
+from tftypes._objects.values import Variable
 from tftypes._specs.nests import step_text
 from tftypes._text import joined_steps
-from tftypes.objectgraph._modules import Optimizer
-from tftypes.objectgraph._values import Variable
-from tftypes.objectgraph._walk import edges_of, is_asset, variables_of
 
 
 class HandedOut:

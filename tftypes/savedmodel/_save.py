@@ -8,27 +8,32 @@ from typing import Any
 from tftypes._bundle.save import save
 from tftypes._files.access import restrict_access
 from tftypes._files.markers import MODEL_FILES
+from tftypes._objects.graph.contents import Contents
+from tftypes._objects.graph.keys import object_keys
+from tftypes._objects.graph.nodes import (
+    DICT,
+    PLAIN,
+    SIGNATURES,
+    ConstantNode,
+    ResourceNode,
+    UserObjectNode,
+    VariableNode,
+)
+from tftypes._objects.graph.paths import Paths
+from tftypes._objects.live.survey import CaptureError, Survey
 from tftypes._text import listed, quoted
+from tftypes._tf_graphs.checks.checksums import write_fingerprint
+from tftypes._tf_graphs.files import MAX_FILE_BYTES
+from tftypes._tf_graphs.folder import WriteError, new_model_folder
+from tftypes._tf_graphs.variables import prefix_in
 from tftypes._weights.keys import GRAPH_KEY, VALUE_SUFFIX
-from tftypes.objectgraph._capture import CaptureError, Survey
-from tftypes.objectgraph._graph import ObjectGraph
-from tftypes.objectgraph._keys import object_keys
-from tftypes.objectgraph._nodes import DICT, PLAIN, SIGNATURES, ConstantNode, ResourceNode, UserObjectNode, VariableNode
-from tftypes.objectgraph._paths import Paths
-from tftypes.savedmodel._checksums import write_fingerprint
 from tftypes.savedmodel._encode import encode_checkpoint_graph, encode_model
-from tftypes.savedmodel._folder import WriteError, new_model_folder
-from tftypes.savedmodel._formats import MAX_FILE_BYTES
-from tftypes.savedmodel._model import SavedModel
-from tftypes.savedmodel._variables import prefix_in
 
 # The one kind of object that TensorFlow can give slots to without Keras 2.
 _OPTIMIZER = "tf_deprecated_optimizer"
 
 
 def write_objects(target: Path, root: object, layouts: Mapping[str, Any], overwrite: bool) -> None:
-    if isinstance(root, SavedModel):
-        raise WriteError("the root is a model that was read: use its `write`, or give what its `restore` returns")
     survey = Survey(root, with_functions=False)
     _adapt_to_tensorflow(survey)
     graph = survey.graph(copied=(ConstantNode,))
@@ -40,9 +45,9 @@ def write_objects(target: Path, root: object, layouts: Mapping[str, Any], overwr
         tensors[GRAPH_KEY] = encode_checkpoint_graph(graph, keys)
     except UnicodeEncodeError as error:
         raise WriteError(f"the name {quoted(error.object)} has no form in UTF-8") from None
-    if taken := tensors.keys() & graph._saver_tensors.keys():
+    if taken := tensors.keys() & graph.saver_tensors.keys():
         raise WriteError(f"a registered saver uses the key {min(taken)!r}, which is taken")
-    tensors |= graph._saver_tensors
+    tensors |= graph.saver_tensors
 
     keyed_layouts = {name if name in tensors else name + VALUE_SUFFIX: layout for name, layout in layouts.items()}
     if unknown := [key.removesuffix(VALUE_SUFFIX) for key in keyed_layouts if key not in tensors]:
@@ -100,7 +105,7 @@ def _asset_names(paths: Sequence[Path]) -> dict[Path, str]:
     return names
 
 
-def _serialized(graph: ObjectGraph, asset_names: Sequence[str]) -> bytes:
+def _serialized(graph: Contents, asset_names: Sequence[str]) -> bytes:
     if sum(value.__array__().nbytes for value in graph.values.values()) > MAX_FILE_BYTES:
         raise WriteError(f"the constants are over protobuf's limit of {MAX_FILE_BYTES:,} bytes: make them variables")
     return bytes(encode_model(graph, asset_names).SerializeToString(deterministic=True))

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
+from tftypes._slices.boxes import Box, BoxTree, Region, box_of, region_of, tiling_fault, whole
+from tftypes._slices.layout import Layout, common_mesh, device_box, fitted_layouts
+from tftypes._slices.mesh import LayoutError, checked_device
+from tftypes._slices.outlines import outlines_of
 from tftypes._types.errors import FormatError
-from tftypes.sharding._boxes import Box, BoxTree, Region, box_of, region_of, tiling_fault, whole
-from tftypes.sharding._inputs import common_mesh, fitted_layouts, outlines_of
-from tftypes.sharding._layout import Layout, device_box
-from tftypes.sharding._mesh import LayoutError, checked_device
 from tftypes.sharding._save_plan import SavePlan
 
 

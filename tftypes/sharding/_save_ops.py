@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tftypes.sharding._mesh import checked_device
+from tftypes._slices.mesh import checked_device
 
 
 class SaveOp(NamedTuple):

@@ -5,27 +5,15 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
+from tftypes._slices.boxes import UNCUT, Box, Extents, Part, Region, region_of, volume, whole
+from tftypes._slices.layout import Layout, common_mesh, cut_dims, distinct_boxes, fitted_layouts
+from tftypes._slices.mesh import LayoutError, Mesh, checked_device, devices_along, same_devices
+from tftypes._slices.outlines import Outline, outlines_of
+from tftypes._slices.placed import Placement, placements_of
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes.sharding._boxes import Box, Region, region_of, volume, whole
-from tftypes.sharding._inputs import Outline, common_mesh, fitted_layouts, outlines_of
-from tftypes.sharding._layout import Layout, cut_dims, distinct_boxes
-from tftypes.sharding._mesh import LayoutError, Mesh, checked_device, devices_along, same_devices
-from tftypes.sharding._placed import Placement, placements_of
 from tftypes.sharding._save_ops import SaveOp, group_save_ops
-
-# A (start, length) for each axis, as files store a slice. An axis that is not cut is UNCUT, whatever its size.
-Extents = tuple[tuple[int, int], ...]
-UNCUT = (0, -1)
-
-
-class Part(NamedTuple):
-    """One slice of a tensor, and the device that saves it. A whole tensor has no extents."""
-
-    device: int
-    box: Box
-    extents: Extents | None
 
 
 class SavePlan:
@@ -149,10 +137,11 @@ def plan_save(
         parts[name] = known[key]
     plan = SavePlan(outlines, _balanced(parts, outlines, fitted, mesh) if balance else parts, mesh.size)
     placements = placements_of({name: tensor for name, tensor in tensors.items() if name not in (layouts or ())})
-    return as_placed(plan, placements, balance)
+    placements |= {name: one for name, one in (layouts or {}).items() if isinstance(one, Placement)}
+    return _as_placed(plan, placements, balance)
 
 
-def as_placed(plan: SavePlan, placements: Mapping[str, Placement], balance: bool) -> SavePlan:
+def _as_placed(plan: SavePlan, placements: Mapping[str, Placement], balance: bool) -> SavePlan:
     """The plan, but with each of these tensors saved by the devices that hold it."""
     if not placements:
         return plan

@@ -18,10 +18,11 @@ from google.protobuf.message import DecodeError, Message
 from tests.fuzz.harness import refusal
 from tests.support import ROOT
 from tftypes._formats import open_model
+from tftypes._formats.stubs.saved_model import stub_module
+from tftypes._formats.tensorflow.diff.models import model_changes
 from tftypes._schema import load
 from tftypes.cli import _dot, _model_reports, _output
-from tftypes.savedmodel._diff.models import model_changes
-from tftypes.savedmodel._stubs.module import stub_module
+from tftypes.savedmodel import SavedModel
 
 EDITS = b"<edits>"
 WORDS = [
@@ -117,13 +118,15 @@ def _print_text(file):
     _model_reports.print_report(file.noun, file.describe())
 
 
-def _read_graph(model):
+def _read_graph(graph):
+    model = SavedModel(graph)
     repr(model.signatures)
     if model.object_graph is not None and not model.object_graph.validate():
         assert sorted(model.object_graph.load_order()) == list(range(len(model.object_graph.nodes)))
 
 
-def _read_values(model):
+def _read_values(graph):
+    model = SavedModel(graph)
     for variable in model.variables.values():
         variable.numpy()
     repr(model.restore())

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from tftypes._text import listed, quoted, suggestion
+from tftypes._tf_graphs.frozen import node_name
 from tftypes.lite._flags.enums import DATA_TYPES, IODataType, dtype_name
 from tftypes.lite._flags.model import InputArray, ModelFlags, contradictions
 from tftypes.lite._flags.ports import Port, find_port, fits, tensor_name
@@ -11,7 +12,6 @@ from tftypes.lite._planning.graph import PLACEHOLDERS, REQUIRED_PLACEHOLDERS, VA
 from tftypes.lite._planning.report import Report
 from tftypes.lite._planning.sources import Source
 from tftypes.lite._wording import code_points
-from tftypes.savedmodel._frozen import node_name
 
 
 def resolve_arrays(

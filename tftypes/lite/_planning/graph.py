@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
+from tftypes._tf_graphs.frozen import FrozenGraph, node_name
 from tftypes.lite._flags.ports import Port, port_of, tensor_name
-from tftypes.savedmodel._frozen import FrozenGraph, node_name
 
 REQUIRED_PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 PLACEHOLDERS = (*REQUIRED_PLACEHOLDERS, "PlaceholderWithDefault")

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from tftypes._text import listed, quoted, suggestion
+from tftypes._tf_graphs.frozen import node_name
 from tftypes.lite._errors import FlagsError
 from tftypes.lite._flags.enums import EIGHT_BIT, IODataType
 from tftypes.lite._flags.model import ArraysExtraInfo, InputArray
@@ -15,7 +16,6 @@ from tftypes.lite._planning.patterns import compiled
 from tftypes.lite._planning.report import Report
 from tftypes.lite._planning.rules import ENTRY_FACTS, asks_for_float, entry_subject
 from tftypes.lite._wording import shape_text
-from tftypes.savedmodel._frozen import node_name
 
 Entry = ArraysExtraInfo.Entry
 

@@ -14,14 +14,15 @@ from tftypes._specs.spec_of import spec_of
 from tftypes._specs.structure import flatten
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import listed, quoted, suggestion
+from tftypes._tf_graphs.files import locate, parse_file
+from tftypes._tf_graphs.frozen import read_graph
+from tftypes._tf_graphs.meta_graph import MetaGraph, read_model
 from tftypes._types.errors import FormatError
 from tftypes.lite._errors import FlagsError
 from tftypes.lite._flags.model import ModelFlags
 from tftypes.lite._flags.ports import Port, array_name, arrays_of, port_of, tensor_name
 from tftypes.lite._planning.graph import Graph
-from tftypes.savedmodel._formats import locate, parse_file
-from tftypes.savedmodel._frozen import read_graph
-from tftypes.savedmodel._model import SavedModel, read
+from tftypes.savedmodel import SavedModel
 from tftypes.tensorflow import function as typed_function
 
 
@@ -52,7 +53,7 @@ def open_source(source: Any, flags: ModelFlags) -> Source | bytes:
     if isinstance(source, bytes):
         return source if is_tflite(source) else _from_graph(read_graph(source).message)
     if isinstance(source, SavedModel):
-        return _from_saved_model(source, flags)
+        return _from_saved_model(source._graph, flags)
     if isinstance(source, str | os.PathLike):
         return _from_file(locate(source), flags)
     if callable(source):
@@ -64,7 +65,7 @@ def open_source(source: Any, flags: ModelFlags) -> Source | bytes:
 
 def open_keras_export(folder: Path, flags: ModelFlags, order: Sequence[str]) -> Source:
     """`order` names the Keras model's inputs."""
-    source = _from_saved_model(read(folder), flags)
+    source = _from_saved_model(read_model(folder), flags)
     ports = {port.key: port for port in source.inputs}
     return source._replace(inputs=[ports[key] for key in order]) if sorted(order) == sorted(ports) else source
 
@@ -72,7 +73,7 @@ def open_keras_export(folder: Path, flags: ModelFlags, order: Sequence[str]) -> 
 def damaged_weights(source: Source) -> list[str]:
     """What `verify` says of them. Quantising gives NaN a code like any other, and then nothing shows it."""
     from tftypes._formats import open_model
-    from tftypes.savedmodel._constants import GraphConstants
+    from tftypes._tf_graphs.constants import GraphConstants
 
     if saved := source.saved_model:
         return open_model(saved.folder, ",".join(saved.tags) or None).check_values().problems
@@ -88,7 +89,7 @@ def _from_file(file: Path, flags: ModelFlags) -> Source | bytes:
         return _from_graph(parsed.message)
     tags = flags.saved_model_tags
     is_served = any(list(graph.meta_info_def.tags) == ["serve"] for graph in parsed.message.meta_graphs)
-    return _from_saved_model(read(file, tags or (["serve"] if is_served else None)), flags)
+    return _from_saved_model(read_model(file, tags or (["serve"] if is_served else None)), flags)
 
 
 def _from_graph(message: Any) -> Source:
@@ -98,7 +99,7 @@ def _from_graph(message: Any) -> Source:
     return Source(graph)
 
 
-def _from_saved_model(model: SavedModel, flags: ModelFlags) -> Source:
+def _from_saved_model(model: MetaGraph, flags: ModelFlags) -> Source:
     keys = list(model.signatures)
     if flags.saved_model_tags and set(flags.saved_model_tags) != model.tags:
         raise FlagsError(f"saved_model_tags differ from the tags that the model was read with, {listed(model.tags)}")
@@ -106,7 +107,7 @@ def _from_saved_model(model: SavedModel, flags: ModelFlags) -> Source:
     inputs: list[Port] = []
     outputs: list[Port] = []
     if key in keys:
-        definition = model._definitions[key]
+        definition = model.definitions[key]
         inputs, outputs = map(_ports, arrays_of(model.signatures[key]), (definition.inputs, definition.outputs))
     elif flags.saved_model_exported_names or not flags.output_arrays:
         choice = f"choose from {listed(keys)}" if keys else "name its output_arrays, or save it with a signature"
@@ -116,7 +117,7 @@ def _from_saved_model(model: SavedModel, flags: ModelFlags) -> Source:
         others = []
     notes = [f"the model's other signatures are left out: {listed(others)}"] * bool(others)
     saved = SavedSignature(os.fspath(model.path), sorted(model.tags), key, inputs, outputs)
-    return Source(Graph(model._meta_graph.graph_def), inputs, outputs, saved, notes)
+    return Source(Graph(model.proto.graph_def), inputs, outputs, saved, notes)
 
 
 def _ports(specs: Mapping[str, TensorSpec], tensors: Any) -> list[Port]:

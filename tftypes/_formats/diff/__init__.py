@@ -1,0 +1,1 @@
+"""Holding two model files against each other, whatever their formats."""

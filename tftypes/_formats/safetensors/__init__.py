@@ -1,0 +1,3 @@
+"""Reading and writing safetensors."""
+
+INDEX_SUFFIX = ".index.json"

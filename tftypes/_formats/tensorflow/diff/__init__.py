@@ -1,0 +1,1 @@
+"""What changed between two of TensorFlow's graphs, and whether a caller of the old one would break."""

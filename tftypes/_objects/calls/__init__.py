@@ -1,0 +1,1 @@
+"""What a saved function takes and gives, and whether a call fits it."""

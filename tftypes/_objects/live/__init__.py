@@ -1,0 +1,1 @@
+"""Between live Python objects and a graph, in both directions."""

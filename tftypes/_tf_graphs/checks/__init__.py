@@ -1,0 +1,1 @@
+"""Whether a SavedModel or a frozen graph is sound."""

@@ -1,1 +1,0 @@
-"""What changed between two models, and whether a caller of the old one would break."""
