@@ -13,45 +13,42 @@ plugins:
             inherited_members: true
             show_attribute_values: false
             show_bases: false
+            show_if_no_docstring: true
             show_source: false
 nav:
   - index.md
-  - Finding shape bugs:
+  - tutorial.md
+  - Guides to code:
       - guides/code/shapes.md
       - guides/code/editors.md
-      - reference/operations.md
-      - reference/shapes-proof.md
-  - Checking:
-      - guides/code/annotations.md
       - guides/code/annotate.md
+      - guides/code/annotations.md
       - guides/code/static-checking.md
-      - guides/code/mypy-plugin.md
       - guides/code/runtime-checking.md
-      - guides/code/strategies.md
       - guides/code/from-jaxtyping.md
-      - guides/code/library-authors.md
-  - Values and specs:
       - guides/code/conversion.md
-      - guides/code/hierarchy.md
       - guides/code/specs.md
       - guides/code/tensorflow.md
-  - Models:
+      - guides/code/library-authors.md
+  - Guides to models:
       - guides/models/model-files.md
-      - guides/models/sharding.md
       - guides/models/checkpoints.md
-      - guides/models/object-graph.md
       - guides/models/saved-models.md
+      - guides/models/object-graph.md
       - guides/models/pipelines.md
       - guides/models/runners.md
       - guides/models/lite.md
+  - Reference:
+      - reference/commands.md
+      - reference/operations.md
       - reference/lite-flags.md
-  - About:
-      - reference/comparison.md
-      - reference/figures.md
       - reference/limits.md
       - reference/versions.md
-      - contributing.md
-  - API reference:
+      - reference/figures.md
+      - reference/proof.md
+      - reference/scores.md
+      - reference/comparison.md
+  - API:
       - reference/api/tftypes.md
       - reference/api/frameworks.md
       - reference/api/strategies.md
@@ -62,3 +59,4 @@ nav:
       - reference/api/pipeline.md
       - reference/api/runners.md
       - reference/api/lite.md
+  - contributing.md

@@ -27,12 +27,13 @@ LIBRARIES = ("torch", "einops", "numpy", "keras", "tensorflow", "jax", "optax", 
 _INTRODUCTION = """\
 # What is modelled
 
+Generated from the table and the installed libraries by `python -m tests.analysis.operations_page`.
+
 [The analyser](../guides/code/shapes.md) has one table of operations. The result of anything that it lacks is unknown,
 and so is that of a call whose arguments it does not understand.
 
 A namespace is counted by its public functions and classes, and a class by its public members, whether or not they
 have to do with shapes. The versions are {versions}.
-`python -m tests.analysis.operations_page` writes this page.
 """
 
 

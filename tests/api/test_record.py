@@ -1,4 +1,4 @@
-"""Every public name, argument and flag is permanent, so each change to them must show in record.txt."""
+"""Users rely on public names, arguments and flags, so each change to them must show in record.txt."""
 
 import ast
 import inspect

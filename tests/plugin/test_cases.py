@@ -74,7 +74,7 @@ def test_a_planted_bug_is_found_in_its_own_function(checked_files, framework, nu
 
 
 def test_the_docs_example_gives_what_the_page_shows(checked_files):
-    page = (ROOT / "docs/guides/code/mypy-plugin.md").read_text()
+    page = (ROOT / "docs/guides/code/static-checking.md").read_text()
     reports = of_file(checked_files.reports, "model.py")
     assert len(reports) == 3
     for report in reports:

@@ -5,7 +5,7 @@ from tests.support import ROOT
 
 
 def test_the_page_names_the_mypy_that_the_tests_run():
-    assert f"mypy {version('mypy').rpartition('.')[0]}" in (ROOT / "docs/guides/code/mypy-plugin.md").read_text()
+    assert f"mypy {version('mypy').rpartition('.')[0]}" in (ROOT / "docs/guides/code/static-checking.md").read_text()
 
 
 def test_only_the_entry_point_is_public():

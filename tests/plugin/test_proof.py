@@ -46,7 +46,7 @@ def test_the_full_proof(tmp_path, framework, tf, keras, torch, jax):
     assert score.false_errors == []
     assert score.wrong == []
     assert len(score.missed) <= 0.05 * score.failing, score.missed
-    assert score.row(framework) in (ROOT / "docs/guides/code/mypy-plugin.md").read_text()
+    assert score.row(framework) in (ROOT / "docs/reference/proof.md").read_text()
 
 
 @pytest.mark.slow

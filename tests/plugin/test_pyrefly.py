@@ -60,5 +60,11 @@ def test_the_docs_give_what_each_checker_finds(tmp_path):
     as_written = pyrefly(tmp_path / "ours", sources, f"--search-path={ROOT}")
     its_own = pyrefly(tmp_path / "theirs", translated, f"--search-path={tmp_path / 'stubs'}")
     ours = Counter(report.file for report in running.mypy(tmp_path / "ours", *sources) if report.is_error)
-    rows = [f"| {kind} | {ours[n]} | {as_written[n]} | {its_own[n]} |" for kind, n in zip(texts, sources, strict=True)]
-    assert "\n".join(rows) in (ROOT / "docs/guides/code/mypy-plugin.md").read_text(), "\n".join(rows)
+    correct, *planted = sources
+    counts = ours, as_written, its_own
+    rows = {
+        "On the correct model": [count[correct] for count in counts],
+        "Bugs that add one": [sum(count[name] > count[correct] for name in planted) for count in counts],
+    }
+    table = "".join(f"| {title} | {' | '.join(map(str, row))} |\n" for title, row in rows.items())
+    assert table in (ROOT / "docs/reference/comparison.md").read_text(), table

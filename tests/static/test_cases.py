@@ -93,21 +93,3 @@ def test_every_file_shows_an_error_that_the_checker_finds(checker):
     for group in GROUPS[checker]:
         errors = {f"miss: {name}" for verdict, name in verdicts(case_file(group)).values() if verdict == "err"}
         assert errors - set(KNOWN[checker].get(group, [])), group
-
-
-def test_docs_give_the_true_scores():
-    page = (ROOT / "docs/guides/code/static-checking.md").read_text()
-    rows = re.findall(r"^\| `(\w+)` \|[^|]+\|(.+)\|$", page.partition("## Scores")[2].partition("\n## ")[0], re.M)
-    written = {group: [cell.strip() for cell in cells.split("|")] for group, cells in rows}
-    groups = dict.fromkeys(group for listed in GROUPS.values() for group in listed)
-    assert written == {group: score_row(group) for group in groups}
-
-
-def score_row(group):
-    total = len(verdicts(case_file(group)))
-    row = [str(total)]
-    for checker, groups in GROUPS.items():
-        wrong = KNOWN[checker].get(group, [])
-        false = sum(name.startswith("false") for name in wrong)
-        row.append(f"{total - len(wrong)}{f' ({false})' if false else ''}" if group in groups else "")
-    return row

@@ -185,7 +185,7 @@ class QUInt16(DType, name="quint16", itemsize=2):
 
 
 class String(DType, name="string"):
-    """Text or bytes. As in TensorFlow, numpy's `object` dtype counts."""
+    """Text or bytes. An array of objects counts if all of them are strings."""
 
 
 class Key(DType, name="key"):

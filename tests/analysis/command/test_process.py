@@ -86,7 +86,7 @@ def test_the_demo_finds_its_bug():
 def test_the_manual_shows_what_the_command_prints(page, write, shapes):
     write({"model.py": (ROOT / "examples" / "classifier" / "model.py").read_text()})
     write({"train.py": 'import torch\nfrom model import Net\n\nimages = torch.load("images.pt")\nNet(10)(images)\n'})
-    sessions = re.findall(r"```console\n\$ tftypes shapes (.*)\n([^`]*)```", (ROOT / page).read_text())
+    sessions = re.findall(r"(?s)```console\n\$ tftypes shapes (.*?)\n(.*?)```", (ROOT / page).read_text())
     assert sessions
     for words, shown in sessions:
         assert re.fullmatch(re.escape(shown).replace("\\.\\.\\.\\\n", "(?:.*\n)*"), shapes(*shlex.split(words)).out), (

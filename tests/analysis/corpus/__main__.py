@@ -1,4 +1,4 @@
-"""The proof of `tftypes shapes` on other people's models. docs/reference/shapes-proof.md has the method."""
+"""The proof of `tftypes shapes` on other people's models. docs/reference/proof.md has the method."""
 
 import argparse
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.analysis.corpus import proof, recordings, sweeping
 from tests.analysis.corpus.libraries import GROUPS, HALVES, LIBRARIES, folder_of, half_of, is_installed, version_of
 
-PAGE = Path(__file__).parents[3] / "docs/reference/shapes-proof.md"
+PAGE = Path(__file__).parents[3] / "docs/reference/proof.md"
 MARK = "<!-- figures -->"
 REMARKS_OF_A_KIND = 4
 
@@ -124,7 +124,7 @@ def _parser():
     checking.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth file")
     checking.add_argument("--start", type=int, default=0, metavar="K", help="from the Kth file: 0 to N - 1 cover all")
 
-    for slow in (scoring, checking, command(page, "Rewrite the figures of docs/reference/shapes-proof.md.")):
+    for slow in (scoring, checking, command(page, "Rewrite the figures of docs/reference/proof.md.")):
         slow.add_argument("-j", "--jobs", type=int, default=1)
 
     printing = command(driver, "Print a model's driver, or list the models.")

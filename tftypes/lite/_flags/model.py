@@ -20,7 +20,7 @@ class InputArray(Message, proto="InputArray"):
     """One input of the model.
 
     Attributes:
-        name: A key of the model's signature, or a tensor of its graph.
+        name: A key of the model's signature, or a tensor of its graph. It may be left out if there is one input.
         shape: The sizes, with -1 for an unknown one. `()` is a scalar, and None is "as in the graph".
         mean_value: With `std_value`, how a quantised input is read: `real = (q - mean_value) / std_value`.
         std_value: See `mean_value`. 1 when unset.
@@ -103,12 +103,12 @@ class ArraysExtraInfo(Message, proto="ArraysExtraInfo"):
 
         Attributes:
             name: The array.
-            name_regexp: The pattern.
+            name_regexp: The pattern, in Python's syntax.
             min: With `max`, the real range to quantise the array over.
             max: See `min`.
             data_type: The array's type in a quantised model.
             shape: The array's shape.
-            constant_float_value: Makes the array a constant of that shape, filled with this value.
+            constant_float_value: Makes the array a constant of that shape, filled with this value, and no input.
         """
 
         __module__ = "tftypes.lite"
@@ -128,18 +128,18 @@ class ModelFlags(Message, proto="ModelFlags"):
     """What the converter needs to know about the model.
 
     Attributes:
-        input_arrays: The inputs, in order. Found from the model when empty.
+        input_arrays: The inputs, in order. Found from the model when empty. An inner tensor cuts the graph there.
         output_arrays: The outputs, in order. Found from the model when empty.
         variable_batch: The converted model takes any size on the first axis of its inputs.
-        rnn_states: Arrays that carry state from one run to the next.
+        rnn_states: Arrays that carry state from one run to the next, in an LSTM cell that the engine fuses.
         model_checks: Counts that the converted model must meet.
         allow_nonexistent_arrays: Leave out inputs and outputs that the graph lacks, instead of refusing them.
         allow_nonascii_arrays: Allow names outside printable ASCII.
         arrays_extra_info: Ranges and other facts about single arrays.
         change_concat_input_ranges: A concatenation may give its inputs one range. True when unset.
         saved_model_dir: The SavedModel that the flags are for. If set, it must be the source.
-        saved_model_tags: Which graph of a SavedModel to convert.
-        saved_model_exported_names: Which signature of a SavedModel to convert. At most one.
+        saved_model_tags: Which graph of a SavedModel to convert. By default the only one, or else `serve`.
+        saved_model_exported_names: The one signature to convert. By default the only one, or else `serving_default`.
     """
 
     __module__ = "tftypes.lite"
