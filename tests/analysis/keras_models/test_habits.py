@@ -19,10 +19,12 @@ def classifier(units, loss="mse"):
     return model
 """
 LOADED = [
-    "folder(image_size=(6, 8))[0]",
-    "folder()[1]",
-    "folder(label_mode='categorical', class_names=['cat', 'dog'])[1]",
-    "folder(label_mode='binary')[1]",
+    "folder(image_size=(6, 8))[0][0]",
+    "folder()[1][0]",
+    "folder(label_mode='categorical', class_names=['cat', 'dog'])[1][0]",
+    "folder(label_mode='binary')[1][0]",
+    "folder(batch_size=1)[1]",
+    "next(iter(image_dataset_from_directory('images', batch_size=None).repeat().batch(5)))[0]",
     "folder(labels=None, batch_size=None, color_mode='rgba', data_format='channels_first')",
     "next(flow(color_mode='grayscale'))[0][0]",
     "flow(classes=['cat', 'dog'])[0][1][0]",
@@ -53,6 +55,9 @@ def test_loaders_agree_with_keras_on_a_folder_of_images(keras, tmp_path, monkeyp
     assert messages("\n".join(f"reveal_shape({line})" for line in LOADED)) == [
         f'Revealed shape is "{keras.backend.standardize_dtype(x.dtype)}{list(x.shape)}"' for x in real
     ]
+    too_few = "x = folder(batch_size=32, image_size=(6, 8))[0]\ntf.reshape(x, (4, 144)), x + tf.ones((4, 1, 1, 1))\n"
+    exec(too_few, names)
+    assert messages(too_few + "reveal_shape(x)") == ['Revealed shape is "float32[batch, 6, 8, 3]"']
 
 
 def test_the_nearest_pixel_is_not_taken_for_a_float():

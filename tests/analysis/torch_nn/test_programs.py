@@ -240,7 +240,10 @@ FOREIGN = "class Foreign(unseen):\n    def __init__(self): self.norm = nn.BatchN
         (FOREIGN + "m = nn.Sequential(); m.inner = Foreign(); m.eval()", "m.inner.norm(x[:1])", "float32[1, 3]"),
         ("m = nn.LSTM(3, 4, count)", "m(x)[0]", "float32[2, 4]"),
         ("with torch.autocast('cuda'): y = Net().first(x.half())", "y", "?[2, 4]"),
-        ("for y in data.DataLoader(torch.rand(count, 3), 4): pass", "y", "float32[?, 3]"),
+        ("for y in data.DataLoader(torch.rand(count, 3), 4): pass", "y", "float32[batch, 3]"),
+        ("loader = data.DataLoader(torch.rand(count, 3), 4)", "next(iter(loader))", "float32[batch, 3]"),
+        ("loader = data.DataLoader(torch.rand(count, 3), 4, drop_last=True)", "next(iter(loader))", "float32[4, 3]"),
+        ("y = next(iter(data.DataLoader(torch.rand(count, 3), 4)))", "y.view(9)", "float32[9]"),
     ],
 )
 def test_what_is_known_in_part(statements, expression, expected):

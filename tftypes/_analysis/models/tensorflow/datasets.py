@@ -12,6 +12,7 @@ from tftypes._analysis.models.tensorflow.creation import range_length
 from tftypes._analysis.models.tensorflow.datatypes import asked, read_dtype
 from tftypes._analysis.models.tensorflow.dynamic import shape_given
 from tftypes._analysis.models.tensorflow.elements import (
+    ENDLESS,
     Batch,
     Batches,
     batch_axis,
@@ -40,7 +41,7 @@ from tftypes._analysis.values import (
 )
 from tftypes._analysis.values.describing import describe
 from tftypes._analysis.values.unknown import UNTRACED
-from tftypes._sizes import Dim, add, ceil_divide, extreme, floor_divide, multiply, subtract
+from tftypes._sizes import Dim, add, ceil_divide, extreme, floor_divide, lone_atom, multiply, names_in, subtract
 
 data = Names("tensorflow.data")
 Names("tensorflow.data", "tensorflow.data.experimental").set("AUTOTUNE", -1)
@@ -85,11 +86,11 @@ class Dataset(Instance):
 
     @staticmethod
     def counter(start: Value = 0, step: Value = 1, dtype: Value = None, name: Value = None) -> Value:
-        return dataset_of(new((), asked(dtype, "int64")))
+        return dataset_of(new((), asked(dtype, "int64")), ENDLESS)
 
     @staticmethod
     def random(*arguments: Value, **options: Value) -> Value:
-        return dataset_of(new((), "int64"))
+        return dataset_of(new((), "int64"), ENDLESS)
 
     @staticmethod
     def list_files(*arguments: Value, **options: Value) -> Value:
@@ -106,7 +107,7 @@ class Dataset(Instance):
         if not parts or has_gap(nests.leaves(given)):
             return Dataset()
         counts = {part._count_ for part in parts}
-        count = reduce(lambda a, b: extreme("Min", a, b), counts)
+        count = reduce(_fewer, counts)
         batches = {atom: sizes for part in parts for atom, sizes in part._batches_.items()}
         element = nests.mapped(lambda one: _read(one)._element_, tuple(given) if isinstance(given, list) else given)
         return dataset_of(element, count, batches if len(counts) == 1 else _cut_short(batches))
@@ -123,7 +124,9 @@ class Dataset(Instance):
         return nests.mapped(lambda x: spec_of(x) if isinstance(x, Tensor) else host().unknown("a spec"), self._element_)
 
     def __len__(self) -> Value:
-        return size_value(self._count_, host().unknown("the length of a dataset").cause)
+        return size_value(
+            None if self._count_ == ENDLESS else self._count_, host().unknown("the length of a dataset").cause
+        )
 
     def __bool__(self) -> Value:
         return True
@@ -150,9 +153,9 @@ class Dataset(Instance):
         return dataset_of(self._element_, self._count_, unordered(self._batches_))
 
     def repeat(self, count: Value = None, name: Value = None) -> Value:
-        times = size(count)
+        times = ENDLESS if count is None or size(count) == -1 else size(count)
         batches = {atom: sizes._replace(between=None) for atom, sizes in self._batches_.items()}
-        total = None if isinstance(times, int) and times < 0 else multiply(self._count_, times)
+        total = ENDLESS if times == ENDLESS and self._count_ != 0 else multiply(self._count_, times)
         return dataset_of(self._element_, total, batches | unordered(self._batches_))
 
     def take(self, count: Value, name: Value = None) -> Value:
@@ -160,12 +163,13 @@ class Dataset(Instance):
         if wanted == -1 or (isinstance(wanted, int) and isinstance(self._count_, int) and wanted >= self._count_):
             return self
         # Data is taken to have a first element.
-        taken = 1 if wanted == 1 else extreme("Min", wanted, self._count_)
+        taken = 1 if wanted == 1 else _fewer(wanted, self._count_)
         return dataset_of(self._element_, taken, _cut_short(self._batches_, is_sure=isinstance(taken, int)))
 
     def skip(self, count: Value, name: Value = None) -> Value:
         left = subtract(self._count_, size(count)) if size(count) != -1 else 0
-        return dataset_of(self._element_, max(left, 0) if isinstance(left, int) else None, unordered(self._batches_))
+        left = max(left, 0) if isinstance(left, int) else left if self._count_ == ENDLESS else None
+        return dataset_of(self._element_, left, unordered(self._batches_))
 
     def shard(self, *arguments: Value, **options: Value) -> Value:
         return dataset_of(self._element_, None, unordered(self._batches_))
@@ -259,6 +263,7 @@ def _fill(dataset: Dataset, element: Value, count: Dim, batches: Batches) -> Non
 
 def dataset_of(element: Value, count: Dim = None, batches: Batches | None = None) -> Dataset:
     made: Dataset = Instance.__new__(Dataset)
+    count = ENDLESS if lone_atom(ENDLESS) in names_in(count) else count
     _fill(made, each_tensor(element, lambda shape: shape), count, batches or {})
     return made
 
@@ -285,6 +290,10 @@ def batched(dataset: Dataset, batch_size: Value, drop_remainder: Value = False) 
     count = None if drops is None else (floor_divide if drops else ceil_divide)(dataset._count_, each)
     element = each_tensor(dataset._element_, lambda shape: tidy((axis, *shape)))
     return dataset_of(element, count, unordered(dataset._batches_) | batches)
+
+
+def _fewer(a: Dim, b: Dim) -> Dim:
+    return b if a == ENDLESS else a if b == ENDLESS else extreme("Min", a, b)
 
 
 def _row(shape: Shape) -> Shape:

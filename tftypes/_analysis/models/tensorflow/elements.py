@@ -11,6 +11,8 @@ from tftypes._analysis.values import Dict, Instance, Tensor, Unknown, Value
 from tftypes._sizes import Atom, Dim, Expr, lone_atom, modulo, substitute, symbol
 
 _MAX_DEPTH = 32
+# The number of elements in a dataset that repeats for ever.
+ENDLESS = symbol(Atom("opaque", "endless"))
 
 
 class Batch(NamedTuple):
@@ -60,8 +62,8 @@ def batch_axis(count: Dim, size: Dim) -> tuple[Expr, Batches]:
     if isinstance(count, int) and isinstance(size, int) and size > 0:
         sizes = Batch(min(size, count), size, modulo(count, size) or size)
     else:
-        # Data is taken to fill the first batch.
-        sizes = Batch(size, size if size == 1 else None, size if size == 1 else None)
+        sure = size if size == 1 or count == ENDLESS else None
+        sizes = Batch(sure, sure, sure)
     return axis, {atom: sizes for atom in (lone_atom(axis),) if atom}
 
 

@@ -15,8 +15,6 @@ from tftypes._sizes import Atom, Dim, symbol
 
 # The most samples that a `collate_fn` is given one by one.
 _MAX_LISTED = 256
-# A larger batch may be meant to hold a whole dataset that does not fill it.
-_MAX_FILLED = 256
 _SCALARS = {"bool": "bool", "int": "int64", "float": "float64"}
 
 
@@ -129,10 +127,7 @@ def _batches(loader: "DataLoader", sample: Value) -> Iterator[Value]:
     samples, each, drops = length_of(batcher.sampler), size(batcher.batch_size), host().truth(batcher.drop_last)
     if not isinstance(samples, int) or not isinstance(each, int) or each < 1 or drops is None:
         is_full = each is not None and (drops or each == 1)
-        count = size(loader.__len__())
-        if not is_full and samples is None and isinstance(each, int) and 1 < each <= _MAX_FILLED:
-            yield _batch(loader, sample, each)
-        yield Gap(_batch(loader, sample, each if is_full else any_size), count)
+        yield Gap(_batch(loader, sample, each if is_full else any_size), size(loader.__len__()))
         return
     full, rest = divmod(samples, each)
     if full:
