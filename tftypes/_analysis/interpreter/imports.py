@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from tftypes._analysis.findings import Cause
 from tftypes._analysis.interpreter.attributes import present
-from tftypes._analysis.interpreter.calls import MAX_PLAIN_STEPS
+from tftypes._analysis.interpreter.budgets import MAX_PLAIN_STEPS
 from tftypes._analysis.interpreter.failures import is_layer
 from tftypes._analysis.interpreter.frames import END, Frame, Module, Scope
 from tftypes._analysis.interpreter.generators import Generators
