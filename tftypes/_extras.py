@@ -7,7 +7,7 @@ _MODULES = {
     "check": ("mypy",),
     "pytype": ("pytype",),
     "hypothesis": ("hypothesis", "numpy"),
-    "files": ("numpy", "ml_dtypes", "google.protobuf", "google_crc32c", "cramjam", "rich", "safetensors", "h5py"),
+    "files": ("numpy", "ml_dtypes", "google.protobuf", "google_crc32c", "cramjam", "safetensors", "h5py"),
     "onnx": ("onnx", "onnxruntime"),
     "remote": ("fsspec",),
     "tensorflow": ("tensorflow",),

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import need, run_python, unavailable
+from tests.support import run_python, unavailable
 from tftypes import Error, FormatError
 from tftypes.runners import SourceError, _archives, _download
 from tftypes.runners._sources import GRAPH_DEF, SAVED_MODEL, located
@@ -258,7 +258,7 @@ def test_an_error_names_the_status_but_not_the_query(server):
 
 def test_a_cache_that_cannot_be_written_is_explained(server, tmp_path):
     server.routes["/m.pb"] = b"graph"
-    with pytest.raises(SourceError, match="cache_dir"):
+    with pytest.raises(SourceError, match=r"file is in the way.*cache_dir"):
         read(f"{server.url}/m.pb", cache_dir=written(tmp_path / "file", b"") / "cache")
 
 
@@ -283,8 +283,6 @@ with located("{server.url}/m.pb", GRAPH_DEF) as model:
 
 
 def test_progress_shows_on_a_terminal_only(server, monkeypatch, capsys):
-    need("rich")
-
     class Terminal(io.StringIO):
         def isatty(self):
             return True
@@ -295,7 +293,7 @@ def test_progress_shows_on_a_terminal_only(server, monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     read(f"{server.url}/shown.pb")
-    assert "shown.pb" in terminal.getvalue() and "5/5 bytes" in terminal.getvalue()
+    assert "shown.pb" in terminal.getvalue() and "100% 5 of 5 bytes" in terminal.getvalue()
 
 
 def test_tls_is_verified_and_never_given_up_in_a_redirect(serve, server, tmp_path, monkeypatch):

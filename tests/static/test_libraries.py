@@ -2,7 +2,7 @@
 
 import sys
 
-from tftypes.cli._check_libraries import copy_libraries
+from tftypes.cli._check.libraries import copy_libraries
 
 
 def install(site, name, requirement, files):

@@ -16,6 +16,7 @@ from tftypes._annotate import Project, record
 from tftypes._annotate.jaxtyping import translated_options
 from tftypes._annotate.reading import parsed
 from tftypes._files.atomic import write_file
+from tftypes._progress import progress
 from tftypes._project.environment import search_path
 from tftypes._project.files import find_files
 from tftypes._project.notebooks import is_notebook
@@ -25,7 +26,6 @@ from tftypes._text import counted, escaped, quoted
 from tftypes._types.errors import Error
 
 _PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
-_ERASE_LINE = "\r\x1b[K"
 
 
 class _File(NamedTuple):
@@ -62,19 +62,19 @@ def run(arguments: argparse.Namespace) -> int:
     session = Session(
         search_path(arguments.python, settings.root), files, {path: as_utf8(one.text) for path, one in files.items()}
     )
-    project = Project(
-        session, {path: one.text for path, one in files.items()}, lambda path: _progress(sources.shown(path))
-    )
-    if arguments.source:
-        project.translate_jaxtyping()
-        for path, file in _pytest_settings(settings.root):
-            files[path], project.texts[path] = file, translated_options(file.text)
-    else:
-        recorded = record(command, list(files)) if command else {}
-        if command and not recorded:
-            print("tftypes annotate: the command of --run called no function of these files", file=sys.stderr)
-        project.annotate(recorded)
-    _progress("")
+    recorded = record(command, list(files)) if command else {}
+    if command and not recorded:
+        print("tftypes annotate: the command of --run called no function of these files", file=sys.stderr)
+    with progress("Annotating", "files", quiet_seconds=1) as update:
+        places = {path: place for place, path in enumerate(files)}
+        texts = {path: one.text for path, one in files.items()}
+        project = Project(session, texts, lambda path: update(places.get(path, 0), len(places)))
+        if arguments.source:
+            project.translate_jaxtyping()
+            for path, file in _pytest_settings(settings.root):
+                files[path], project.texts[path] = file, translated_options(file.text)
+        else:
+            project.annotate(recorded)
     faults |= project.faults
     changes = dict(_changes(files, project.texts, faults, write=arguments.write))
     for path, content in changes.items():
@@ -158,8 +158,3 @@ def _print_diff(name: str, old: bytes, new: bytes) -> None:
             print(escaped(line.decode(errors="replace").rstrip("\r\n").expandtabs()))
         else:
             sys.stdout.buffer.write(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n")
-
-
-def _progress(name: str) -> None:
-    if sys.stderr.isatty():
-        print(_ERASE_LINE + escaped(name)[-60:], end="", file=sys.stderr, flush=True)

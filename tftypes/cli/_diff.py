@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from tftypes._formats import ModelFile, open_model
 from tftypes._formats.diff.comparison import Comparison, compare, damage_alone
+from tftypes._progress import progress
 from tftypes._text import counted
 from tftypes._types.errors import Error
-from tftypes.cli._output import json_number, print_json, print_line, print_table, progress
+from tftypes.cli._output import json_number, print_json, print_line, print_table
 from tftypes.cli._targets import FORMATS, error_bound, refuse_idle_tags
 
 if TYPE_CHECKING:

@@ -1,12 +1,11 @@
-"""How commands print: tables, JSON and progress. Only a progress bar imports rich, which is slow to load."""
+"""How commands print: lines, tables and JSON."""
 
 import json
 import math
 import os
 import sys
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Sequence
 
 from tftypes._text import escaped
 
@@ -62,22 +61,6 @@ def format_bytes(count: int) -> str:
     if count >= 1024**7:  # Only a damaged file claims it, and it may be past a float's range.
         return "over 1,024 EiB"
     return f"{count / 1024**power:.1f} {' KMGTPE'[power]}iB" if power else f"{count} B"
-
-
-@contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on stderr, if that is a terminal. Call what it gives with (done, total); until then the bar pulses."""
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
-        return
-    from rich import progress as bars
-    from rich.console import Console
-
-    text = bars.TextColumn("{task.description}", markup=False)
-    columns = (text, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn())
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(safe(label), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def display_width(text: str) -> int:

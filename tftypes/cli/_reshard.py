@@ -8,11 +8,12 @@ from tftypes import checkpoint
 from tftypes._bundle.storage import kept_whole
 from tftypes._formats import open_weights
 from tftypes._formats.safetensors.writer import is_target
+from tftypes._progress import progress
 from tftypes._slices.outlines import outlines_of
 from tftypes._text import counted, quoted
 from tftypes._types.errors import Error
 from tftypes.cli._layouts import UNJOINABLE, add_layout_options, chosen_layouts, print_kept_whole
-from tftypes.cli._output import format_bytes, print_json, print_line, progress
+from tftypes.cli._output import format_bytes, print_json, print_line
 
 _SIZE = re.compile(r"([0-9]{1,18}(?:\.[0-9]+)?) ?(?:([KMGT])(I)?)?B?")
 

@@ -4,11 +4,12 @@ import argparse
 
 from tftypes._bundle.streams import once_per_file
 from tftypes._formats.detection import locate, misnaming
+from tftypes._progress import progress
 from tftypes._text import counted
 from tftypes._types.errors import FormatError
 from tftypes._weights.coverage import Coverage
 from tftypes._weights.errors import UnsupportedError
-from tftypes.cli._output import print_json, print_line, progress
+from tftypes.cli._output import print_json, print_line
 from tftypes.cli._targets import add_target, opened
 
 

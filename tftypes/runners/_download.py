@@ -5,11 +5,10 @@ import hashlib
 import http.client
 import os
 import ssl
-import sys
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
@@ -19,6 +18,7 @@ from tftypes._files.atomic import publish
 from tftypes._files.durable import sync
 from tftypes._files.paths import StrPath
 from tftypes._files.scratch import scratch_folder
+from tftypes._progress import progress
 from tftypes._types.errors import Error, FormatError
 
 MAX_DOWNLOAD_BYTES = 8 << 30
@@ -89,8 +89,8 @@ def _fetch(url: str, entry: Path, sha256: str | None, timeout: float) -> Iterato
         try:
             path = stack.enter_context(scratch_folder(entry)) / "download"
         except OSError as error:
-            advice = "choose another folder with cache_dir or TFTYPES_CACHE_DIR"
-            raise SourceError(f"cannot write to the cache {entry.parent}: {error.strerror}; {advice}") from None
+            why = f"{error.strerror or error}; choose another folder with cache_dir or TFTYPES_CACHE_DIR"
+            raise SourceError(f"cannot write to the cache {entry.parent}: {why}") from None
         with path.open("w+b") as file:
             is_whole = _receive(url, file, timeout)
             verify(file, sha256, label_of(url))
@@ -108,10 +108,10 @@ def _receive(url: str, file: IO[bytes], timeout: float) -> bool:
     try:
         with _opener().open(_request(url), timeout=timeout) as response:
             total, received = response.length, 0
-            with _progress(label, total) as show:
+            with progress(label.rpartition("/")[2], "bytes") as update:
                 while max(total or 0, received) <= MAX_DOWNLOAD_BYTES and (chunk := response.read1(_CHUNK)):
                     received += file.write(chunk)
-                    show(received)
+                    update(received, total or 0)
     except (OSError, http.client.HTTPException, ValueError) as error:
         raise SourceError(f"cannot download {label}: {_cause(error, timeout)}") from None
     if max(total or 0, received) > MAX_DOWNLOAD_BYTES:
@@ -166,18 +166,3 @@ def _opener() -> urllib.request.OpenerDirector:
     return urllib.request.build_opener(
         _SafeRedirects, urllib.request.HTTPSHandler(context=ssl.create_default_context())
     )
-
-
-@contextmanager
-def _progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    if sys.stderr is None or not sys.stderr.isatty():
-        yield lambda received: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    name = progress.TextColumn("{task.description}", markup=False)
-    columns = (name, progress.BarColumn(), progress.DownloadColumn(), progress.TransferSpeedColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(urllib.parse.quote(label.rpartition("/")[2], safe="% "), total=total)
-        yield lambda received: bar.update(task, completed=received)

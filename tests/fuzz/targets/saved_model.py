@@ -21,7 +21,8 @@ from tftypes._formats import open_model
 from tftypes._formats.stubs.saved_model import stub_module
 from tftypes._formats.tensorflow.diff.models import model_changes
 from tftypes._schema import load
-from tftypes.cli import _dot, _model_reports, _output
+from tftypes.cli import _output
+from tftypes.cli._show import dot, reports
 from tftypes.savedmodel import SavedModel
 
 EDITS = b"<edits>"
@@ -102,7 +103,7 @@ def run(data, folder):
 
 
 def _use(file):
-    for show in _print_text, lambda file: _output.print_json(file.describe()), _dot.print_dot:
+    for show in _print_text, lambda file: _output.print_json(file.describe()), dot.print_dot:
         with refusal(), redirect_stdout(io.StringIO()) as output:
             show(file)
         assert output.getvalue().replace("\n", "").isprintable()
@@ -115,7 +116,7 @@ def _use(file):
 
 
 def _print_text(file):
-    _model_reports.print_report(file.noun, file.describe())
+    reports.print_report(file.noun, file.describe())
 
 
 def _read_graph(graph):

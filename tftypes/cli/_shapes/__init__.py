@@ -118,7 +118,7 @@ def _call(arguments: argparse.Namespace, imports: list[str], results: Results) -
         session, path = Session([os.getcwd(), *imports]), CALL
     weights = None
     if arguments.weights is not None:
-        from tftypes.cli._weights import stored_shapes
+        from tftypes.cli._shapes.weights import stored_shapes
 
         weights = stored_shapes(arguments.weights)
     try:

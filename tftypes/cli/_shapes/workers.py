@@ -2,13 +2,12 @@
 
 import gc
 import os
-import sys
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from typing import NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
+from tftypes._progress import progress
 from tftypes._project.results import Fault, Outcome
 
 _Check: TypeAlias = Callable[[str], Outcome]
@@ -17,9 +16,6 @@ _Check: TypeAlias = Callable[[str], Outcome]
 _FILES_FOR_A_WORKER = 4
 # A worker has its next file at hand, so that it never waits for us.
 _FILES_AHEAD = 2
-_NUMBER_BYTES = 8
-_QUIET_SECONDS = 1.0
-_SECONDS_BETWEEN_COUNTS = 0.1
 
 
 def check_all(check: _Check, files: Sequence[str], jobs: int | None) -> Iterator[tuple[str, Outcome]]:
@@ -27,17 +23,10 @@ def check_all(check: _Check, files: Sequence[str], jobs: int | None) -> Iterator
     count = min(jobs, len(files)) if jobs else len(files) // _FILES_FOR_A_WORKER
     count = min(count, _cores()) if count > 1 and not jobs else count
     outcomes = _in_workers(check, files, count) if count > 1 and hasattr(os, "fork") else map(check, files)
-    is_watched, shown, due = sys.stderr.isatty(), "", time.monotonic() + _QUIET_SECONDS
-    try:
+    with progress("Checking", "files", quiet_seconds=1) as update:
         for done, (path, outcome) in enumerate(zip(files, outcomes, strict=True), 1):
             yield path, outcome
-            if is_watched and time.monotonic() > due:
-                shown = f"[{'#' * (30 * done // len(files)):30}] {done:,} of {len(files):,} files"
-                print(f"\r{shown}", end="", file=sys.stderr, flush=True)
-                due = time.monotonic() + _SECONDS_BETWEEN_COUNTS
-    finally:
-        if shown:
-            print(f"\r{' ' * len(shown)}\r", end="", file=sys.stderr, flush=True)
+            update(done, len(files))
 
 
 def _cores() -> int:
@@ -55,41 +44,28 @@ def _in_workers(check: _Check, files: Sequence[str], count: int) -> Iterator[Out
 
 
 class _Worker:
-    """A forked process that is sent the numbers of files, and answers each with a length and a pickle."""
+    """A forked process that is sent the numbers of files, and answers each with its outcome."""
 
     def __init__(self, check: _Check, files: Sequence[str], others: Sequence["_Worker"]) -> None:
-        ends: list[int] = []
-        try:
-            ends += os.pipe()
-            ends += os.pipe()
-            self.pid = os.fork()
-        except OSError:
-            for end in ends:
-                os.close(end)
-            raise
-        their_orders, self.orders, self.answers, their_answers = ends
-        if not self.pid:
-            _serve(check, files, their_orders, their_answers, [self, *others])
-        os.close(their_orders)
-        os.close(their_answers)
+        from multiprocessing.connection import Pipe  # Slow to load, and a few files need no worker.
+
+        self.pipe, theirs = Pipe()
+        with theirs:
+            self.pid = os.fork()  # A `Process` would refuse a caller that is itself a pool's worker.
+            if not self.pid:
+                _serve(check, files, theirs, [self, *others])
         self.assigned: deque[int] = deque()
 
     def assign(self, index: int) -> None:
         self.assigned.append(index)
-        with suppress(BrokenPipeError):  # Its death shows when we read.
-            os.write(self.orders, index.to_bytes(_NUMBER_BYTES))
-
-    def answer(self) -> bytes | None:
-        """None if it has died."""
-        length = _read(self.answers, _NUMBER_BYTES)
-        return length and _read(self.answers, int.from_bytes(length))
+        with suppress(ConnectionError):  # Its death shows when we read.
+            self.pipe.send(index)
 
     def end(self) -> str:
         """Stop it if it still runs, and say how it ended."""
         import signal
 
-        os.close(self.orders)
-        os.close(self.answers)
+        self.pipe.close()
         try:
             os.kill(self.pid, signal.SIGKILL)
             status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
@@ -131,16 +107,13 @@ class _Pool:
                     worker.assign(self.waiting.popleft())
 
     def _collect(self) -> None:
-        import pickle
-        import select
+        from multiprocessing.connection import wait
 
-        poll, by_pipe = select.poll(), {worker.answers: worker for worker in self.workers}
-        for pipe in by_pipe:
-            poll.register(pipe, select.POLLIN)
-        for pipe, _ in poll.poll():
-            worker = by_pipe[pipe]
-            if answer := worker.answer():
-                self.done[worker.assigned.popleft()] = pickle.loads(answer)
+        ready = wait([worker.pipe for worker in self.workers])
+        for worker in [worker for worker in self.workers if worker.pipe in ready]:
+            with suppress(EOFError, OSError):  # It has died.
+                outcome = worker.pipe.recv()
+                self.done[worker.assigned.popleft()] = outcome
                 continue
             self.workers.remove(worker)
             fault = Fault(f"the process that was checking it {worker.end()}")
@@ -149,31 +122,12 @@ class _Pool:
                 self.waiting.extendleft(reversed(worker.assigned))
 
 
-def _serve(check: _Check, files: Sequence[str], orders: int, answers: int, inherited: Sequence[_Worker]) -> NoReturn:
-    status = 1
+def _serve(check: _Check, files: Sequence[str], pipe: Any, inherited: Sequence[_Worker]) -> NoReturn:
     try:
-        import pickle
-
         gc.freeze()  # A collection would copy every page that it shares with its parent.
         for worker in inherited:
-            os.close(worker.orders)
-            os.close(worker.answers)
-        with open(answers, "wb", closefd=False) as stream:
-            while order := _read(orders, _NUMBER_BYTES):
-                answer = pickle.dumps(check(files[int.from_bytes(order)]), pickle.HIGHEST_PROTOCOL)
-                stream.write(len(answer).to_bytes(_NUMBER_BYTES) + answer)
-                stream.flush()
-        status = 0
+            worker.pipe.close()
+        while True:  # Until it is killed, or its parent is gone.
+            pipe.send(check(files[pipe.recv()]))
     finally:
-        os._exit(status)
-
-
-def _read(pipe: int, length: int) -> bytes | None:
-    """None if the pipe is closed first."""
-    parts = []
-    while length:
-        if not (part := os.read(pipe, min(length, 1 << 20))):
-            return None
-        parts.append(part)
-        length -= len(part)
-    return b"".join(parts)
+        os._exit(1)

@@ -4,24 +4,23 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Mapping
 from typing import Any
 
 from tftypes._files.markers import MODEL_FILES
 from tftypes._files.paths import local_path
-from tftypes._text import quoted, sizes_text
+from tftypes._progress import progress
+from tftypes._text import quoted
 from tftypes._trials.samples import read_samples
-from tftypes.cli import _convert_flags
-from tftypes.cli._output import format_bytes, json_number, print_json, print_line, print_table, progress, safe
+from tftypes.cli._convert.flags import add_flags, add_switch, model_flags, toco_flags
+from tftypes.cli._convert.reports import print_plan, print_problems, print_result
+from tftypes.cli._output import safe
 from tftypes.cli._targets import error_bound
 from tftypes.lite import (
-    Conversion,
     ConverterError,
     FlagsError,
     InputArray,
     ModelFlags,
     Plan,
-    Quantization,
     convert,
     validate,
 )
@@ -53,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     # Or argparse would take the `-1,1` of `--input_range -1,1` for a flag.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
     parser.register("action", None, _StoreOnce)
-    add, add_switch = parser.add_argument, _convert_flags.add_switch
+    add = parser.add_argument
     add("model", nargs="?", metavar="MODEL", help="a frozen graph, a SavedModel, a Keras file, or a .tflite to draw")
     add(*_SOURCE_FLAGS, dest="sources", action="append", metavar="MODEL", help="the old ways to name the model")
     add("--output_file", "-o", metavar="FILE", help="the file to write, or to replace")
@@ -69,18 +68,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_switch(add, "--enable_v1_converter", help="TF1's flags are always understood")
     add_switch(add, "--logtostderr", "--alsologtostderr", help="the same as --verbose")
     add("--v", "--verbosity", type=int, default=0, metavar="LEVEL", help="above 0, the same as --verbose")
-    _convert_flags.configure(parser)
+    add_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     try:
-        toco = _convert_flags.toco_flags(arguments)
-        model = _convert_flags.model_flags(arguments, toco)
+        toco = toco_flags(arguments)
+        model = model_flags(arguments, toco)
         source, engine = _source(arguments, model), _engine(arguments)
         if arguments.max_error is not None and arguments.samples is None:
             raise FlagsError("--max-error needs --samples")
     except FlagsError as error:
-        _print_problems(error.problems, arguments.json)
+        print_problems(error.problems, arguments.json)
         return _WRONG_CALL
     samples = None if arguments.samples is None else read_samples(arguments.samples)
     options = {"samples": samples, "max_error": arguments.max_error, "engine": engine, "timeout": arguments.timeout}
@@ -88,22 +87,22 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.batch_size is not None:
             model = _with_batch(model, validate(source, model, toco, **options), arguments.batch_size)
         if arguments.dry_run:
-            _print_plan(validate(source, model, toco, **options), arguments.json)
+            print_plan(validate(source, model, toco, **options), arguments.json)
             return 0
-        with progress("converting"):
+        with progress("Converting"):
             result = convert(source, model, toco, **options)
     except FlagsError as error:
-        _print_problems(error.problems, arguments.json)
+        print_problems(error.problems, arguments.json)
         return _FOUND if arguments.dry_run else _WRONG_CALL
     except ConverterError as error:
         is_verbose = arguments.verbose or arguments.logtostderr or arguments.v > 0
         for line in error.log.splitlines() if is_verbose else ():
             print(safe(line), file=sys.stderr)
-        _print_problems((str(error),), arguments.json)
+        print_problems((str(error),), arguments.json)
         return _FOUND
     # Both old commands replace their output, and scripts rely on it.
     result.write(arguments.output_file, overwrite=True)
-    _print_result(result, arguments.output_file, arguments.json)
+    print_result(result, arguments.output_file, arguments.json)
     return 0
 
 
@@ -150,63 +149,3 @@ def _with_batch(model: ModelFlags, plan: Plan, size: int) -> ModelFlags:
     if not any(array.shape for array in arrays):
         raise FlagsError("--batch_size needs an input that is known to have an axis")
     return model.replace(input_arrays=arrays)
-
-
-def _print_problems(problems: tuple[str, ...], as_json: bool) -> None:
-    if as_json:
-        print_json({"problems": problems})
-    for problem in () if as_json else problems:
-        print(f"tftypes convert: {safe(problem)}", file=sys.stderr)
-
-
-def _plan_report(plan: Plan) -> dict[str, Any]:
-    flags = {"model_flags": plan.model_flags.to_text(), "toco_flags": plan.toco_flags.to_text()}
-    return {"mode": plan.mode, "engine": plan.engine, "notes": plan.notes, **flags}
-
-
-def _print_plan(plan: Plan, as_json: bool) -> None:
-    if as_json:
-        print_json(_plan_report(plan))
-        return
-    print_line(f"# mode {plan.mode}, engine {plan.engine}", "bold")
-    for note in plan.notes:
-        print_line(f"# note: {note}", "yellow")
-    for flags in (plan.model_flags, plan.toco_flags):
-        print_line(f"# {type(flags).__name__}", "bold")
-        for line in flags.to_text().splitlines():
-            print_line(line)
-
-
-def _print_result(result: Conversion, path: str, as_json: bool) -> None:
-    inputs = _arrays(result.signature.inputs, result.input_quantization)
-    outputs = _arrays(result.signature.outputs, result.output_quantization)
-    if as_json:
-        error = json_number(result.max_error)
-        found = {"file": path, "bytes": len(result.content), "inputs": inputs, "outputs": outputs, "max_error": error}
-        print_json(_plan_report(result.plan) | found | {"notes": result.notes})
-        return
-    print_line(f"wrote {path}: {format_bytes(len(result.content))}, {result.plan.mode}, {result.plan.engine} engine")
-    rows = [_row(role, array) for role, arrays in (("input", inputs), ("output", outputs)) for array in arrays]
-    print_table((), rows, indent=2)
-    if result.max_error is not None:
-        print_line(f"largest error on the samples: {result.max_error:.3g}")
-    for note in result.notes:
-        print_line(f"note: {note}", "yellow")
-
-
-def _arrays(specs: Mapping[str, Any], quantization: Mapping[str, Quantization]) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": name,
-            "dtype": getattr(spec.dtype, "name", None),
-            "shape": None if spec.shape.rank is None else spec.shape.as_list(),
-            "scale": quantization[name].scale if name in quantization else None,
-            "zero_point": quantization[name].zero_point if name in quantization else None,
-        }
-        for name, spec in specs.items()
-    ]
-
-
-def _row(role: str, array: Mapping[str, Any]) -> list[str]:
-    scale = f"scale {array['scale']:.6g}, zero point {array['zero_point']}" if array["scale"] else ""
-    return [role, array["name"], f"{array['dtype'] or 'unknown'}{sizes_text(array['shape'])}", scale]

@@ -59,7 +59,7 @@ _TYPE_NAMES = {"INT8": "QUANTIZED_INT8", "UINT8": "QUANTIZED_UINT8", "FLOAT32": 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def add_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model's arrays").add_argument
     add("--input_arrays", "--input_array", metavar="A,B", help="the inputs; found when unambiguous")
     add("--output_arrays", "--output_array", metavar="A,B", help="the outputs; found when unambiguous")

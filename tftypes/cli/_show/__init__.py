@@ -4,8 +4,8 @@ import argparse
 
 from tftypes._formats import open_weights
 from tftypes._types.errors import Error
-from tftypes.cli._model_reports import print_report
 from tftypes.cli._output import print_json
+from tftypes.cli._show.reports import print_report
 from tftypes.cli._targets import add_target, opened
 
 
@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.dot:
         if arguments.json or wants_tensors or not file.is_program:
             raise Error("--dot draws a model, and goes with neither a checkpoint nor --json")
-        from tftypes.cli._dot import print_dot
+        from tftypes.cli._show.dot import print_dot
 
         print_dot(file)
         return 0
