@@ -99,10 +99,13 @@ def incomplete(folder):
     return names, found["completenessScore"]
 
 
-def test_pyright_finds_the_public_api_complete(wheel, scratch):
+def test_pyright_finds_the_public_api_complete_but_for_one_base_class(wheel, scratch):
+    """`Tensor` derives from Any, so that pyright lets it into a framework's functions. It counts that as unknown."""
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(scratch)
+    assert incomplete(scratch)[0] == {
+        f"tftypes.{name}" for name in ("Tensor", "Variable", "Value", "Symbol", "convert_to_tensor")
+    }
+    header = scratch / "tftypes/_types/workarounds/core.pyi"
+    header.write_text(header.read_text().replace("class _Anywhere(Any)", "class _Anywhere"))
     assert incomplete(scratch) == (set(), 1)
-    front = scratch / "tftypes/tensorflow.py"
-    front.write_text(front.read_text().replace("def to_tf(", "def to_tf(unannotated, "))
-    assert incomplete(scratch)[0] == {"tftypes.tensorflow.to_tf"}

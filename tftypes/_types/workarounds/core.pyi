@@ -18,7 +18,6 @@ as true; only ty evaluates `1 + 1 == 2`; and pyright keeps the last declaration 
 
 import builtins
 from collections.abc import Iterator, Sequence
-from types import NotImplementedType
 from typing import Any, Generic, Protocol, SupportsIndex, TypeAlias, overload
 
 # numpy is optional: without it these names are Any.
@@ -231,13 +230,7 @@ class ArrayOf(Convertible[DType_co, Shape_co], Protocol[DType_co, Shape_co]):
 if not MYPY:
     # ANY-BASED. pyright and pyrefly let a Tensor into any library call, and ty into len(), float() and list(), and all
     # three still compare two Tensors. The price: pyright and pyrefly let it into int.__mul__, and call `2 * x` an int.
-    if TYPE_CHECKING_WITH_PYREFLY or 1 + 1 == 2:
-        class _Anywhere(Any): ...
-
-    else:
-        # pyright's --verifytypes takes a written Any base, and the metaclass that follows from it, for a missing type.
-        # NotImplementedType is the standard library's ANY-BASED class, and type() leaves the metaclass known.
-        class _Anywhere(type("_AnyBased", (NotImplementedType,), {})): ...
+    class _Anywhere(Any): ...
 
 elif False:
     # With an Any base, mypy would stop comparing Tensors.
