@@ -156,8 +156,8 @@ def test_frameworks_may_rebuild_a_checked_record_around_other_leaves(record):
     batched = jax.jit(jax.vmap(lambda x: record(x, x)))
     for _ in range(3):
         assert batched(jnp.ones((5, 2))).x.shape == (5, 2)
-    with refuses("argument x is float32[5, 2]"):
-        record(jnp.ones((5, 2)), jnp.ones((5, 2)))
+    with refuses("argument x is float32[4, 2]"):
+        record(jnp.ones((4, 2)), jnp.ones((4, 2)))
     assert jax.vmap(lambda point: point.x, (record(0, 0),))(batched(jnp.ones((5, 2)))).shape == (5, 2)
     jax.tree.map(lambda leaf: leaf.shape, record(jnp.ones(2), jnp.ones(2)))
     tf.nest.map_structure(lambda leaf: leaf[None], Point(tf.ones(2), tf.ones(2)))

@@ -7,7 +7,7 @@ from typing import Any
 
 from tftypes._checking.decorator import lazy, streams
 from tftypes._checking.decorator.copies import why_sizes_are_lost
-from tftypes._checking.decorator.excuses import Rebuilding, is_other_operand
+from tftypes._checking.decorator.excuses import is_other_operand, is_rebuilding
 from tftypes._checking.general.clash import RESULT, Clash, Path
 from tftypes._checking.general.iterables import element_form, is_lazy
 from tftypes._checking.general.matcher import Matcher
@@ -58,7 +58,7 @@ class Call:
         self.input_signature = input_signature
         self._reader = LearningReader()
         self._has_passed = False
-        self._rebuilding = Rebuilding()
+        self._excused_for_jax: set[str] = set()
         self._is_method = function.may_be_method or function.owner is not None
         self._parameters = list(function.signature.parameters.values())
         self._traced: tuple[Enter, Leave] | None = None
@@ -232,7 +232,7 @@ class Call:
         if torch_support.is_compiling():
             raise mismatch(self.name, clash)
         if self.function.is_constructor:
-            is_excused = self._rebuilding.is_happening(first, fields, clash)
+            is_excused = is_rebuilding(first, fields, clash, self._excused_for_jax)
         else:
             is_excused = is_other_operand(self.name.rpartition(".")[2], clash)
         if not is_excused:

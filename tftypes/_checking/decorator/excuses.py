@@ -1,18 +1,21 @@
 """Calls that break their annotations and are right all the same, because Python or a framework expects them to work."""
 
-import dis
 import operator
+import sys
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
-from types import CodeType, FrameType
-from typing import Any, get_origin
+from functools import partial
+from traceback import walk_stack
+from types import FrameType
+from typing import Any
 
 from tftypes._checking.general.clash import Clash
+from tftypes._checking.general.wording import describe_clash
 from tftypes._checking.generated.callers import calling_frame, module_of
 from tftypes._frameworks import is_tensor
 from tftypes._frameworks.base import loaded
 from tftypes._frameworks.jax import JAX
 from tftypes._frameworks.tensors import framework_of
+from tftypes._frameworks.torch import TORCH
 from tftypes._specs.nests import is_jax_node
 
 _REBUILDING_IN_CPP = frozenset({"equinox", "jax"})
@@ -27,33 +30,36 @@ def is_other_operand(method: str, clash: Clash) -> bool:
     return is_binary and clash.reason == "type" and clash.site.path[0] is None and clash.site.path[2]
 
 
-class Rebuilding:
-    """A framework that maps over a record rebuilds it, with batched arrays, specs or placeholders for its fields."""
+def is_rebuilding(built: Any, fields: list[Any], clash: Clash, from_jax: set[str]) -> bool:
+    """Whether a framework is rebuilding a record, with batched arrays, specs or placeholders for its fields.
 
-    def __init__(self) -> None:
-        self._by_jax = False
-        self._builders: set[CodeType] = set()  # jax later calls these from C++, where nothing tells what they are.
+    `built` is the instance, or for `__new__` its class. A function that jax has compiled rebuilds its first result
+    from Python, and later ones from C++, which leaves no frame. They fail alike, so `from_jax` keeps the messages.
+    """
+    cls = built if isinstance(built, type) else type(built)
+    frame, tensors = _requester(built, cls), {type(one) for one in fields if is_tensor(one)}
+    is_pytree = is_jax_node(built) or (issubclass(cls, tuple) and bool(loaded("jax", "Array")))
+    if is_pytree and clash.reason == "type" and all(map(_describes_a_leaf, fields)):
+        return True
+    if _is_unflattening(frame):
+        is_excused = True
+    elif _package_of(frame) in _REBUILDING_IN_CPP:  # Unless it was handed the class to call, as in `vmap(Point)`.
+        is_excused = is_pytree and all(_unbound(one) is not cls for one in frame.f_locals.values())
+    elif _package_of(frame) in _PYTREE_PACKAGES:
+        is_excused = is_pytree or _is_container(cls)
+    else:  # A treedef's `unflatten` leaves no frame either. A torch tensor's is another thing.
+        names = (*frame.f_code.co_names, *frame.f_locals)
+        is_excused = is_pytree and "unflatten" in names and TORCH not in map(framework_of, tensors)
+    if not is_pytree or any(framework_of(one) is not JAX or JAX.is_traced_class(one) for one in tensors):
+        return is_excused
+    message = describe_clash(clash)
+    if is_excused:
+        from_jax.add(message)
+    return message in from_jax
 
-    def is_happening(self, built: Any, fields: list[Any], clash: Clash) -> bool:
-        """Whether this call of a constructor is such a one. `built` is the instance, or for `__new__` its class."""
-        cls = built if isinstance(built, type) else type(built)
-        frame = _requester(built, cls)
-        package = _package_of(frame)
-        is_jax_pytree = is_jax_node(built) or (issubclass(cls, tuple) and bool(loaded("jax", "Array")))
-        if frame.f_code in self._builders or _is_unflattening(frame):
-            self._builders.add(frame.f_code)
-            self._by_jax = self._by_jax or is_jax_pytree
-            return True
-        if package in _REBUILDING_IN_CPP:  # Here Python code that calls the class does so for the user.
-            self._by_jax = is_jax_pytree
-            return is_jax_pytree and _callee(frame) is not cls
-        if package in _PYTREE_PACKAGES:
-            return is_jax_pytree or _is_container(cls)
-        if is_jax_pytree and clash.reason == "type" and all(map(_describes_a_leaf, fields)):
-            return True
-        # A function that jax has compiled rebuilds its result from C++, so the nearest frame is its caller's.
-        are_jax_arrays = all(framework_of(type(field)) is JAX for field in fields if is_tensor(field))
-        return self._by_jax and are_jax_arrays and not _is_calling_a_class(frame)
+
+def _unbound(function: Any) -> Any:
+    return function.func if type(function) is partial else function
 
 
 def _package_of(frame: FrameType) -> str:
@@ -88,41 +94,15 @@ def _is_container(cls: type) -> bool:
 
 
 def _is_unflattening(frame: FrameType) -> bool:
-    """Whether this is the function that rebuilds a pytree, by its name or, as it may be a lambda, by its caller's."""
-    caller = frame.f_back
-    if "unflatten" in frame.f_code.co_name:
+    """Whether a function that rebuilds pytrees is at work: one that is named or registered so, or that optree calls."""
+    if "unflatten" in frame.f_code.co_name or _package_of(frame.f_back or frame) == "optree":
         return True
-    if caller is None or _package_of(frame) in _PYTREE_PACKAGES or _package_of(caller) not in _PYTREE_PACKAGES:
-        return False
-    return any("unflatten" in name for name in _callee_names(caller.f_code, caller.f_lasti)[-1:])
+    registered = [entry.from_iter for entry in dict(loaded("jax._src.tree_util", "_registry")).values()]
+    registered += [entry.unflatten_fn for entry in dict(loaded("torch.utils._pytree", "SUPPORTED_NODES")).values()]
+    codes = {id(getattr(_unbound(one), "__code__", None)) for one in registered}
+    return any(id(one.f_code) in codes for one, _ in walk_stack(sys._getframe()))
 
 
 def _describes_a_leaf(field: Any) -> bool:
     """As in `in_axes=Point(0, None)`, or a record of shardings."""
     return field is None or type(field) is int or (type(field).__module__.startswith("jax") and not is_tensor(field))
-
-
-def _callee(frame: FrameType) -> Any:
-    """What the frame is calling, if a dotted name shows that."""
-    first, *attributes = _callee_names(frame.f_code, frame.f_lasti) or [""]
-    callee = frame.f_locals.get(first, frame.f_globals.get(first))
-    for attribute in attributes:
-        callee = getattr(callee, "__dict__", {}).get(attribute)
-    while isinstance(callee, partial):
-        callee = callee.func
-    return callee
-
-
-def _is_calling_a_class(frame: FrameType) -> bool:
-    names, callee = _callee_names(frame.f_code, frame.f_lasti), _callee(frame)
-    is_class = isinstance(get_origin(callee) or callee, type)
-    return is_class or not {"type", "super", "__class__", *_REPLACING}.isdisjoint(names)
-
-
-@lru_cache(maxsize=256)
-def _callee_names(code: CodeType, offset: int) -> list[str]:
-    """The dotted name that the call at this offset begins with."""
-    before = [one for one in dis.get_instructions(code) if one.offset <= offset and one.positions]
-    starts = [(one.positions.lineno, one.positions.col_offset) for one in before if one.positions]
-    loads = [one for one, start in zip(before, starts, strict=True) if start == starts[-1] and "LOAD" in one.opname]
-    return [one.argval for one in loads if isinstance(one.argval, str)]
