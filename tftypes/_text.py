@@ -76,11 +76,6 @@ def instance_text(cls: type) -> str:
     return f"{'an' if cls.__name__[:1].lower() in 'aeio' else 'a'} {cls.__name__}"
 
 
-def sizes_text(sizes: Iterable[int | None] | None) -> str:
-    """`[2, ?]`, or `[...]` for an unknown rank."""
-    return "[...]" if sizes is None else f"[{', '.join('?' if size is None else str(size) for size in sizes)}]"
-
-
 def joined_steps(steps: Sequence[str]) -> str:
     """The steps of a path, such as `["a"][2]`, with the middle of a very long one left out."""
     kept = _MAX_STEPS_SHOWN // 2

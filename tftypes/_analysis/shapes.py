@@ -3,7 +3,19 @@
 from collections.abc import Callable, Iterable
 from typing import TypeAlias, cast
 
-from tftypes._sizes import Atom, Dim, best, differ, is_axis, is_rigid, lone_atom, product_of, size_text, symbol
+from tftypes._sizes import (
+    Atom,
+    Dim,
+    best,
+    differ,
+    is_axis,
+    is_rigid,
+    lone_atom,
+    product_of,
+    shape_text,
+    size_text,
+    symbol,
+)
 
 
 class Run:
@@ -48,10 +60,6 @@ class Clash(Exception):
         super().__init__(message)
         self.sizes = sizes
         self.about_dtype = about_dtype
-
-
-def shape_text(shape: Iterable[object]) -> str:
-    return f"[{', '.join([size_text(size) for size in shape])}]"
 
 
 def axes_text(count: int) -> str:

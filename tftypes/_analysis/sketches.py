@@ -3,8 +3,9 @@
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
-from tftypes._analysis.shapes import Shape, shape_text
+from tftypes._analysis.shapes import Shape
 from tftypes._analysis.values import Dict, DType, Tensor, Unknown, Value, has_gap
+from tftypes._sizes import shape_text
 
 _MAX_ITEMS = 16
 _MAX_NESTING = 3

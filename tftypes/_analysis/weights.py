@@ -13,10 +13,11 @@ from tftypes._analysis.interpreter.frames import Origin
 from tftypes._analysis.models.torch.nn import members
 from tftypes._analysis.models.torch.nn.module import ADAPTS_STATE, COMPILED, Module
 from tftypes._analysis.models.torch.nn.parameters import UNINITIALIZED
-from tftypes._analysis.shapes import has_rank, shape_text
+from tftypes._analysis.shapes import has_rank
 from tftypes._analysis.values import Either, Gap, Instance, Tensor, Unknown, Value
 from tftypes._analysis.values.describing import describe
 from tftypes._renames import changed_prefixes, transpose_hint
+from tftypes._sizes import shape_text
 from tftypes._text import counted, listed
 from tftypes._types.errors import Error
 

@@ -14,7 +14,7 @@ from tftypes._annotate.reading import (
     rebinds,
     returned,
 )
-from tftypes._specs.terms import ANY_SHAPE, is_closed
+from tftypes._sizes.terms import ANY_SHAPE, is_closed
 
 
 def without_reports(

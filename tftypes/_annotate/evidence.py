@@ -6,11 +6,11 @@ from typing import Any
 from tftypes._analysis.shapes import Shape, has_rank
 from tftypes._analysis.sketches import Sketch, TensorType
 from tftypes._annotate.hints import ANY_AXES, TensorHint
-from tftypes._specs.terms import ANY_SHAPE, Broadcastable, Computed, Named, Term, Terms, compute, split_at_variadic
+from tftypes._sizes.equations import UNKNOWN, evaluate
+from tftypes._sizes.terms import ANY_SHAPE, Broadcastable, Named, Term, Terms, split_at_variadic
 from tftypes._types.dtype_table import kind_of
 
 _FAMILIES = {"float": "Floating", "signed": "Integer", "unsigned": "Integer", "bool": "Bool", "complex": "Complex"}
-_IMPOSSIBLE = -1  # What a division that is not exact gives.
 
 
 def family_of(tensors: Iterable[TensorType]) -> str | None:
@@ -55,16 +55,5 @@ def _kept(term: Term, size: object, bound: dict[str, Any]) -> Term:
         return term
     if isinstance(named := term.axis if isinstance(term, Broadcastable) else term, Named):
         bound.setdefault(named.key, size)
-    return term if _value(term, bound) in (size, None) else None
-
-
-def _value(term: Term, bound: Mapping[str, Any]) -> int | None:
-    if isinstance(term, Computed):
-        left, right = _value(term.left, bound), _value(term.right, bound)
-        if left is None or right is None:
-            return None
-        size = compute(term.operation, left, right)
-        return _IMPOSSIBLE if size is None else size
-    if isinstance(term, Broadcastable):
-        return _value(term.axis, bound)
-    return bound.get(term.key) if isinstance(term, Named) else term if isinstance(term, int) else None
+    value = evaluate(named, {key: (one,) for key, one in bound.items()})  # type: ignore[arg-type]
+    return term if value in (size, UNKNOWN) else None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial, reduce
 
 from tftypes._sizes import Atom, Dim, Expr
-from tftypes._specs.terms import Axis, Computed, Named
+from tftypes._sizes.terms import Axis, Computed, Named
 
 _MAX_TERMS = 3
 

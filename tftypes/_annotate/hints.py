@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from tftypes._analysis.sketches import Items, Sketch
-from tftypes._specs.printing import shape_annotation
-from tftypes._specs.terms import ANY_SHAPE, Named, Terms, Variadic
+from tftypes._sizes.terms import ANY_SHAPE, Named, Terms, Variadic, shape_annotation
 
 OF_INSTANCE = "self."  # How the name of an axis begins that has one size for an instance.
 RESULT = "return"  # The path of the result, which no parameter can have.
@@ -49,7 +48,7 @@ def hint_text(hint: Hint) -> str:
     if isinstance(hint, str):
         return hint
     if isinstance(hint, TensorHint):
-        shape = [] if hint.shape == ANY_SHAPE else [shape_annotation(hint.shape)]
+        shape = [] if hint.shape == ANY_SHAPE else [shape_annotation(hint.shape, as_source=True)]
         return f"{hint.cls}[{', '.join([hint.dtype or 'Any', *shape])}]" if hint.says_something else hint.cls
     parts = list(map(hint_text, hint.parts))
     if hint.container == "tuple":

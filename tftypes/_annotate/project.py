@@ -18,7 +18,7 @@ from tftypes._annotate.rewriting import annotated
 from tftypes._annotate.signatures import signatures_of
 from tftypes._annotate.translating import Plan
 from tftypes._project.sources import as_utf8
-from tftypes._specs.terms import Variadic
+from tftypes._sizes.terms import Variadic
 from tftypes._types.errors import Error
 
 # An annotated function is checked on its own, which shows calls of others that nothing reached before.

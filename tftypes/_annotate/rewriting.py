@@ -13,7 +13,7 @@ from tftypes._annotate.imports import Header
 from tftypes._annotate.names import Names, names_read
 from tftypes._annotate.neighbours import Neighbours, is_own
 from tftypes._annotate.reading import imports_of, parsed
-from tftypes._specs.terms import variables_in
+from tftypes._sizes.terms import variables_in
 from tftypes._types.errors import Error
 
 _BOM = "\ufeff"

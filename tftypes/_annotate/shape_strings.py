@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 
 from tftypes._annotate.hints import ANY_AXES, Group, Hint, TensorHint
 from tftypes._annotate.reading import BARE_TENSORS, path_of
+from tftypes._sizes.terms import ANY_SHAPE, Axis, Broadcastable, Computed, Named, Terms, Variadic
 from tftypes._specs.printing import dtype_annotation
 from tftypes._specs.shape_strings import ARGUMENT, PER_LEAF, Stretching, dtype_called, parse_shape_string
-from tftypes._specs.terms import ANY_SHAPE, Axis, Broadcastable, Computed, Named, Terms, Variadic
 
 _FAMILIES = {"Num": "Number", "Float": "Floating", "Int": "SignedInteger", "UInt": "UnsignedInteger", "Shaped": None}
 _SAME_NAME = ("Real", "Inexact", "Complex", "Integer")

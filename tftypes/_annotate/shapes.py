@@ -16,7 +16,7 @@ from tftypes._annotate.hints import ANY_AXES, RESULT, TensorHint, leaves, run
 from tftypes._annotate.layouts import Layout, Ranks
 from tftypes._annotate.variables import Variables
 from tftypes._sizes import Atom, Dim, lone_atom, symbol
-from tftypes._specs.terms import ANY_SHAPE, Broadcastable, Named, Term, Terms
+from tftypes._sizes.terms import ANY_SHAPE, Broadcastable, Named, Term, Terms
 
 _LEAD = run("lead")
 _MAX_DIVISOR = 16

@@ -23,7 +23,7 @@ from tftypes._annotate.latitude import Latitude
 from tftypes._annotate.layouts import Ranks, layouts
 from tftypes._annotate.shapes import Shapes, is_alike
 from tftypes._annotate.variables import Variables
-from tftypes._specs.terms import Named, Variadic, is_closed
+from tftypes._sizes.terms import Named, Variadic, is_closed
 
 _MAX_SETTINGS_TRIED = 8
 _ABOUT_RANK = re.compile(r"(^|_)(n?dims|ndim|rank|axis|axes|spatial|dimensions?|dimensionality)($|_)")

@@ -16,7 +16,7 @@ from tftypes._annotate.names import LABEL, names_read
 from tftypes._annotate.neighbours import Neighbours
 from tftypes._annotate.reading import parameters_of, parsed, path_of
 from tftypes._annotate.shape_strings import NoEquivalent, Translator, argument_in
-from tftypes._specs.terms import Named, Variadic, variables_in
+from tftypes._sizes.terms import Named, Variadic, variables_in
 
 # These are defined in each file that uses them, under their old names.
 ALIASES = {

@@ -9,7 +9,7 @@ from tftypes._annotate.hints import OF_INSTANCE, axis
 from tftypes._annotate.layouts import Layout
 from tftypes._annotate.names import camel_case
 from tftypes._annotate.reading import axis_names, names_in_annotations, parameters_of
-from tftypes._specs.terms import Named
+from tftypes._sizes.terms import Named
 
 
 class Variables:

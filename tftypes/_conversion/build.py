@@ -11,7 +11,7 @@ from tftypes._conversion.survey import Part, Scalars, Stack, Survey, Whole
 from tftypes._frameworks import dtype_of
 from tftypes._frameworks.base import Framework, import_numpy
 from tftypes._frameworks.numpy import NUMPY
-from tftypes._text import sizes_text
+from tftypes._sizes import shape_text
 from tftypes._types.dtype_table import ConcreteDType
 
 # What frameworks raise for a dtype, a layout or a device that they do not take.
@@ -58,7 +58,7 @@ def _from_numpy(array: Any, part: Part, dtype: ConcreteDType, target: Framework,
         return target.from_numpy(array, name)
     except _DECLINED as error:
         index = () if isinstance(part, Stack) else part.index
-        raise RefusalError(index, f"{dtype}{sizes_text(part.shape)}", f"{target.name} does not take it") from error
+        raise RefusalError(index, f"{dtype}{shape_text(part.shape)}", f"{target.name} does not take it") from error
 
 
 def _cast(whole: Whole, dtype: ConcreteDType, target: Framework) -> Any:

@@ -13,7 +13,8 @@ from tftypes._frameworks import dtype_of, framework_of, is_tensor
 from tftypes._frameworks.base import Sizes
 from tftypes._frameworks.numpy import NUMPY, OBJECT, has_masked_elements, holds_objects
 from tftypes._frameworks.tensors import NO_FRAMEWORK
-from tftypes._text import instance_text, sizes_text
+from tftypes._sizes import shape_text
+from tftypes._text import instance_text
 from tftypes._types.dtype_table import ConcreteDType
 
 MAX_DEPTH = 64  # The most axes that a numpy array can have.
@@ -44,7 +45,7 @@ class Whole:
         self.dtype = dtype_of(tensor)
 
     def refusal(self, why: str) -> RefusalError:
-        return RefusalError(self.index, f"{self.dtype}{sizes_text(self.shape)}", why)
+        return RefusalError(self.index, f"{self.dtype}{shape_text(self.shape)}", why)
 
 
 class Stack:
@@ -205,8 +206,8 @@ def _common_shape(earlier: Sizes | None, shape: Sizes | None, item: Any, index: 
     pairs = list(zip(earlier, shape, strict=False))
     if len(earlier) == len(shape) and all(a is None or b is None or a == b for a, b in pairs):
         return tuple(b if a is None else a for a, b in pairs)
-    what = instance_text(type(item)) + (f" of shape {sizes_text(shape)}" if shape else "")
-    first = f"has shape {sizes_text(earlier)}" if earlier else "is a scalar"
+    what = instance_text(type(item)) + (f" of shape {shape_text(shape)}" if shape else "")
+    first = f"has shape {shape_text(earlier)}" if earlier else "is a scalar"
     raise RefusalError(index, what, f"element {index_text((*index[:-1], 0))} {first}, and a tensor cannot be ragged")
 
 

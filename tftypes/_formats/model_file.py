@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from tftypes._formats.locations import Location
+from tftypes._sizes.terms import Named
 from tftypes._specs.printing import annotation_text
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._specs.terms import Named
 from tftypes._text import shortened
 from tftypes._types.errors import Error, FormatError
 from tftypes._weights.base import Weights

@@ -1,9 +1,19 @@
-"""The algebra of sizes: whole numbers, and polynomials in named axes."""
+"""The one algebra of sizes. Annotations and specs hold `terms`, whose normal form is a polynomial.
 
-from tftypes._sizes.arithmetic import add, ceil_divide, divide, floor_divide, modulo, multiply, product_of, subtract
-from tftypes._sizes.ordering import compare, extreme, is_natural
-from tftypes._sizes.solving import best, differ, is_axis, is_rigid, or_one, solve, substitute
-from tftypes._sizes.terms import (
+The analyser computes with polynomials alone, so only those are gathered here: it loads the terms once it meets one.
+"""
+
+from tftypes._sizes.polynomials.arithmetic import (
+    add,
+    ceil_divide,
+    divide,
+    floor_divide,
+    modulo,
+    multiply,
+    product_of,
+    subtract,
+)
+from tftypes._sizes.polynomials.expressions import (
     MAX_SIZE,
     Atom,
     Dim,
@@ -18,6 +28,9 @@ from tftypes._sizes.terms import (
     size_text,
     symbol,
 )
+from tftypes._sizes.polynomials.ordering import compare, extreme, is_natural
+from tftypes._sizes.polynomials.solving import best, differ, is_axis, is_rigid, or_one, solve, substitute
+from tftypes._sizes.printing import shape_text, tensor_text
 
 __all__ = [
     "MAX_SIZE",
@@ -46,9 +59,11 @@ __all__ = [
     "names_in",
     "or_one",
     "product_of",
+    "shape_text",
     "size_text",
     "solve",
     "substitute",
     "subtract",
     "symbol",
+    "tensor_text",
 ]

@@ -9,8 +9,8 @@ from functools import reduce
 from typing import Annotated, Any, TypeVar, get_origin
 
 from tftypes._frameworks import as_dtype
+from tftypes._sizes.terms import Named
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule
-from tftypes._specs.terms import Named
 from tftypes._types.dtype_table import BY_NAME, CLASSES, concrete, kind_of
 from tftypes._types.dtypes import DType
 from tftypes._types.machinery import role_of

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tftypes._specs.terms import Named
+from tftypes._sizes.terms import Named
 from tftypes._types.compilers import run_while_compiling
 from tftypes._types.dtype_table import FAMILIES, kind_of
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from tftypes._sizes.terms import Axis, Terms, variables_in
 from tftypes._specs.dtype_rule import DTypeRule
-from tftypes._specs.terms import Axis, Terms, variables_in
 
 
 @dataclass(eq=False)

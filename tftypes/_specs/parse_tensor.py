@@ -6,8 +6,7 @@ from types import NoneType
 from typing import Annotated, Any, Literal, NewType, TypeVar, TypeVarTuple, Union, Unpack
 
 from tftypes._frameworks import find_dtype
-from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule, either_dtype
-from tftypes._specs.terms import (
+from tftypes._sizes.terms import (
     ANY_SHAPE,
     Axis,
     Broadcastable,
@@ -21,6 +20,7 @@ from tftypes._specs.terms import (
     Variadic,
     options_of,
 )
+from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule, either_dtype
 from tftypes._specs.trees import ANY, Context, Local, Tree, Unresolved, expanded, module_scope
 from tftypes._types.errors import AnnotationError
 from tftypes._types.machinery import is_ours, role_of

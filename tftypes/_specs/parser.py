@@ -8,6 +8,7 @@ from types import NoneType
 from typing import Any, Literal, NewType, Union, Unpack
 from weakref import WeakSet
 
+from tftypes._sizes.terms import ANY_SHAPE
 from tftypes._specs.dtype_rule import ANY_DTYPE
 from tftypes._specs.forms import (
     ClassForm,
@@ -38,7 +39,6 @@ from tftypes._specs.records import (
     own_variables,
     parameters_of,
 )
-from tftypes._specs.terms import ANY_SHAPE
 from tftypes._specs.trees import (
     Context,
     Local,

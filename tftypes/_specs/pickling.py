@@ -6,8 +6,8 @@ Stored pickles hold these classes' names, and their fields in order.
 from dataclasses import fields
 from typing import Any
 
+from tftypes._sizes.terms import AllOf, Broadcastable, BroadcastShape, Computed, EitherShape, Named, OneOf, Variadic
 from tftypes._specs.dtype_rule import DTypeRule
-from tftypes._specs.terms import AllOf, Broadcastable, BroadcastShape, Computed, EitherShape, Named, OneOf, Variadic
 
 _CLASSES = (AllOf, Broadcastable, BroadcastShape, Computed, DTypeRule, EitherShape, Named, OneOf, Variadic)
 _BY_NAME = {cls.__name__: cls for cls in _CLASSES}

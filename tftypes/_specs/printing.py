@@ -3,22 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tftypes._specs.axis_algebra import constraints
+from tftypes._sizes.terms import (
+    ANY_SHAPE,
+    shape_annotation,
+)
 from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._specs.structure import branches
 from tftypes._specs.tensor_spec import ArraySpec, OptionalSpec, TensorSpec, VariableSpec
-from tftypes._specs.terms import (
-    ANY_SHAPE,
-    AllOf,
-    Broadcastable,
-    BroadcastShape,
-    Computed,
-    EitherShape,
-    Term,
-    Terms,
-    fixed_size,
-    term_text,
-)
 from tftypes._specs.type_spec import TypeSpec
 from tftypes._types.dtype_table import CLASSES
 
@@ -51,7 +42,7 @@ def annotation_text(spec: Any) -> str:
 def _tensor_text(spec: ArraySpec, kind: str) -> str:
     dtype = dtype_annotation(spec._rule)
     if spec._terms != ANY_SHAPE:
-        return f"{kind}[{dtype}, {shape_annotation(spec._terms)}]"
+        return f"{kind}[{dtype}, {shape_annotation(spec._terms, as_source=True)}]"
     return kind if dtype == "DType" else f"{kind}[{dtype}]"
 
 
@@ -62,24 +53,3 @@ def dtype_annotation(rule: DTypeRule) -> str:
     if rule.takes_any or rule.patterns or not rule.names <= CLASSES.keys():
         return "DType"
     return " | ".join(cls.__name__ for cls in [*[CLASSES[name] for name in sorted(rule.names)], *rule.families()])
-
-
-def shape_annotation(terms: Terms) -> str:
-    """`Shape[B, Dynamic, Literal[3]]`."""
-    whole = terms[0] if terms else None
-    if isinstance(whole, EitherShape):
-        return " | ".join(map(shape_annotation, whole.options))
-    if isinstance(whole, BroadcastShape):
-        return f"BroadcastsTo[{shape_annotation(whole.target)}]"
-    return f"Shape[{', '.join(map(_axis_text, terms)) or '()'}]"
-
-
-def _axis_text(term: Term) -> str:
-    if isinstance(term, int):
-        return f"Literal[{term}]"
-    if isinstance(term, AllOf):  # An annotation can say only one thing of an axis.
-        size = fixed_size(term)
-        return _axis_text(constraints(term)[0] if size is None else size)
-    if isinstance(term, Computed):
-        return f"{term.operation}[{_axis_text(term.left)}, {_axis_text(term.right)}]"
-    return f"Broadcast[{_axis_text(term.axis)}]" if isinstance(term, Broadcastable) else term_text(term)

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias, overload
 
 from tftypes._frameworks import is_size
 from tftypes._frameworks.base import known_sizes, loaded
-from tftypes._specs.axis_algebra import are_satisfiable
+from tftypes._sizes.axis_algebra import are_satisfiable
+from tftypes._sizes.shape_algebra import common_shape, either, is_subshape, merge_shapes, outline
+from tftypes._sizes.terms import ANY_SHAPE, BroadcastShape, Term, Terms, Variadic, fixed_size, options_of, term_text
 from tftypes._specs.pickling import from_plain, to_plain
-from tftypes._specs.shape_algebra import common_shape, either, is_subshape, merge_shapes, outline
-from tftypes._specs.terms import ANY_SHAPE, BroadcastShape, Term, Terms, Variadic, fixed_size, options_of, term_text
 from tftypes._types.errors import AnnotationError, ConversionError, MismatchError
 from tftypes._types.machinery import role_of
 

@@ -4,9 +4,9 @@ import ast
 import re
 from dataclasses import dataclass, replace
 
+from tftypes._sizes.terms import ANY_SHAPE, Axis, Broadcastable, Computed, Named, Term, Terms, Variadic
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule
 from tftypes._specs.forms import TensorForm
-from tftypes._specs.terms import ANY_SHAPE, Axis, Broadcastable, Computed, Named, Term, Terms, Variadic
 from tftypes._types.dtype_table import BY_NAME
 
 # How the keys of its names begin. One that goes on with `{` is a Python expression in the call's arguments, and one

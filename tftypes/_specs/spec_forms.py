@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tftypes._sizes.shape_algebra import either
 from tftypes._specs import forms
 from tftypes._specs.dtype_rule import either_dtype
 from tftypes._specs.parser import Parser
 from tftypes._specs.printing import annotation_text
 from tftypes._specs.records import is_record
 from tftypes._specs.shape import shape_from_terms
-from tftypes._specs.shape_algebra import either
 from tftypes._specs.sources import annotations_of
 from tftypes._specs.structure import branches, field_names, new_record
 from tftypes._specs.tensor_spec import ArraySpec, OptionalSpec, TensorSpec, VariableSpec

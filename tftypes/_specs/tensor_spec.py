@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from tftypes._frameworks import as_dtype
+from tftypes._sizes.terms import ANY_SHAPE
 from tftypes._specs.dtype_algebra import PLAIN_DTYPES, read_dtype
 from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._specs.pickling import from_plain, to_plain
 from tftypes._specs.shape import ShapeLike, TensorShape, shape_from_terms, terms_of
 from tftypes._specs.structure import map_nest
-from tftypes._specs.terms import ANY_SHAPE
 from tftypes._specs.type_spec import TypeSpec, as_spec
 from tftypes._types.dtype_table import ConcreteDType
 from tftypes._types.dtypes import Float32, Int32, Int64

@@ -15,13 +15,13 @@ from tftypes._checking.general.wording import mismatch, path_text
 from tftypes._conversion.convert import convert
 from tftypes._frameworks import dtype_of, is_tensor, shape_of
 from tftypes._frameworks.base import known_sizes
+from tftypes._sizes.shape_algebra import at_rank, common_shape, merge_shapes
+from tftypes._sizes.terms import ANY_SHAPE, Terms, fixed_size, is_closed, options_of
 from tftypes._specs import forms
 from tftypes._specs.native import to_tf
-from tftypes._specs.shape_algebra import at_rank, common_shape, merge_shapes
 from tftypes._specs.spec_forms import AnnotationSpec, spec_from_form
 from tftypes._specs.structure import branches, flatten
 from tftypes._specs.tensor_spec import ArraySpec, OptionalSpec, VariableSpec
-from tftypes._specs.terms import ANY_SHAPE, Terms, fixed_size, is_closed, options_of
 from tftypes._specs.type_spec import TypeSpec
 from tftypes._tf_function.walk import replace_leaves
 from tftypes._types.containers import Optional

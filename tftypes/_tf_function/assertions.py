@@ -10,9 +10,9 @@ from tensorflow.python.ops import control_flow_util  # type: ignore[attr-defined
 from tftypes._checking.general.clash import Path
 from tftypes._checking.general.sizes import Known
 from tftypes._checking.general.wording import path_text
-from tftypes._specs import forms
-from tftypes._specs.shape_algebra import at_rank, merge_shapes
-from tftypes._specs.terms import (
+from tftypes._sizes.operations import OPERATIONS
+from tftypes._sizes.shape_algebra import at_rank, merge_shapes
+from tftypes._sizes.terms import (
     AllOf,
     Axis,
     Broadcastable,
@@ -22,12 +22,12 @@ from tftypes._specs.terms import (
     OneOf,
     Terms,
     Variadic,
+    compute,
     options_of,
-    shape_text,
+    shape_annotation,
     split_at_variadic,
 )
-
-_OPERATIONS = {"Add": tf.add, "Sub": tf.subtract, "Mul": tf.multiply, "Min": tf.minimum, "Max": tf.maximum}
+from tftypes._specs import forms
 
 
 class _Claim(NamedTuple):
@@ -98,7 +98,7 @@ class Assertions:
         if tensor.shape.rank is None:
             rank = tf.rank(tensor)
             enough = tf.equal(rank, listed) if variadic is None else rank >= listed
-            self._assert(enough, f"{name} must be {shape_text(terms)}, but its rank is", rank)
+            self._assert(enough, f"{name} must be {shape_annotation(terms)}, but its rank is", rank)
             with tf.control_dependencies(self._ops[-1:]):
                 sizes = tf.identity(tf.shape(tensor, out_type=tf.int64))
         else:
@@ -168,28 +168,22 @@ class Assertions:
         if left is None or right is None:
             return None
         left, right = _tensor(left), _tensor(right)
-        if term.operation != "Div":
-            return _OPERATIONS[term.operation](left, right)
-        quotient = left // tf.where(tf.equal(right, 0), _tensor(1), right)
-        is_exact = tf.logical_and(tf.not_equal(right, 0), tf.equal(quotient * right, left))
-        self._assert(is_exact, f"{term} must be a whole number, but its operands are", left, right)
-        return quotient
+        size, is_defined = _computed(term.operation, left, right)
+        if is_defined is not True:
+            self._assert(is_defined, f"{term} must be a whole number, but its operands are", left, right)
+        return size
 
     def _solve(self, claim: _Claim, term: Computed) -> bool:
         """Turn a claim about a term with one unknown operand into a claim about that operand."""
         left, right = self._evaluate(term.left, claim.scope), self._evaluate(term.right, claim.scope)
+        operation = OPERATIONS[term.operation]
         other, unknown = (right, term.left) if left is None else (left, term.right)
-        is_scaling = term.operation == "Mul" or (term.operation == "Div" and left is None)
-        if other is None or not (term.operation in ("Add", "Sub") or (is_scaling and _is_static([other]) and other)):
+        inverse = operation.for_left if left is None else operation.for_right
+        may_absorb = operation.absorbs and (not isinstance(other, int) or operation.absorbs(other))
+        if other is None or inverse is None or may_absorb:
             return False
-        size, other = _tensor(claim.size), _tensor(other)
-        if term.operation == "Add":
-            operand = size - other
-        elif term.operation == "Sub":
-            operand = size + other if left is None else other - size
-        else:
-            operand = size * other if term.operation == "Div" else size // other
-        possible = tf.equal(operand * other, size) if term.operation == "Mul" else tf.constant(True)
+        size = _tensor(claim.size)
+        operand, possible = _computed(*inverse(size, other))
         if not isinstance(unknown, Computed):
             possible = tf.logical_and(possible, operand >= 0)
         self._assert(possible, f"{claim.place} must be {term}, which cannot be", size)
@@ -232,6 +226,17 @@ class _Sizes:
             return [self[axis] for axis in range(self._tensor.shape.rank)[key]]
         size = self._tensor.shape[key]
         return tf.shape(self._tensor, out_type=tf.int64)[key] if size is None else size
+
+
+def _computed(operation: str, left: Any, right: Any) -> tuple[Any, Any]:
+    """The result, and whether there is one. A graph cannot branch as the operations on numbers do."""
+    left, right = _tensor(left), _tensor(right)
+    if OPERATIONS[operation].infix:
+        return compute(operation, left, right), True
+    if operation != "Div":
+        return (tf.minimum if operation == "Min" else tf.maximum)(left, right), True
+    quotient = left // tf.where(tf.equal(right, 0), _tensor(1), right)
+    return quotient, tf.logical_and(tf.not_equal(right, 0), tf.equal(quotient * right, left))
 
 
 def _key(variable: Any, scope: Mapping[str, str]) -> str:

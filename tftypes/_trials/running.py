@@ -13,8 +13,9 @@ from tftypes._formats.locations import Local
 from tftypes._formats.model_file import ONLY, Port
 from tftypes._formats.tensorflow.model import SavedModelFile
 from tftypes._frameworks.numpy import NUMPY
+from tftypes._sizes import shape_text
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._text import listed, quoted, shortened, sizes_text, suggestion
+from tftypes._text import listed, quoted, shortened, suggestion
 from tftypes._trials.samples import cast
 from tftypes._types.errors import Error
 from tftypes._weights.errors import RequestError
@@ -68,7 +69,7 @@ class Runnable:
             is_whole = column.ndim == shape.rank + 1  # Each sample is a feed of its own.
             wanted = shape.as_list() if is_whole else shape.as_list()[1:]
             if not TensorSpec(wanted).shape.is_compatible_with(column.shape[1:]) or not (is_whole or shape.rank):
-                cause = f"is {sizes_text(shape.as_list())}, but its samples are {list(column.shape)}"
+                cause = f"is {shape_text(shape.as_list())}, but its samples are {list(column.shape)}"
                 raise RunError(f"input {quoted(name)} of {self.file.path} {cause}")
             sizes.add(1 if is_whole else shape.as_list()[0])
         # A .tflite model may say that its batch size is free, and yet have a constant for it.

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from tftypes._text import shortened, sizes_text
+from tftypes import _sizes
+from tftypes._text import shortened
 
 _LONGEST_GIST = 600
 
@@ -15,7 +16,7 @@ def code_points(characters: Iterable[str]) -> str:
 
 
 def shape_text(shape: Sequence[int]) -> str:
-    return sizes_text(None if size == -1 else size for size in shape)
+    return _sizes.shape_text(None if size == -1 else size for size in shape)
 
 
 def gist(error: BaseException) -> str:

@@ -15,9 +15,9 @@ from tftypes._analysis.declared.bindings import Bindings
 from tftypes._analysis.declared.terms import LABEL, own_size, size_of
 from tftypes._analysis.values import Tensor, Unknown, Value
 from tftypes._sizes import Atom, Dim, label_of, lone_atom
+from tftypes._sizes.terms import ANY_SHAPE, Axis, Broadcastable, Computed, Named, Term, Terms, Variadic
 from tftypes._specs.dtype_rule import ANY_DTYPE
 from tftypes._specs.forms import Form, SizeForm, TensorForm
-from tftypes._specs.terms import ANY_SHAPE, Axis, Broadcastable, Computed, Named, Term, Terms, Variadic
 from tftypes.mypy import _names
 
 

@@ -11,9 +11,9 @@ from tftypes._checking.general.observe import Described
 from tftypes._checking.general.sizes import Known
 from tftypes._checking.general.wording import describe_clash
 from tftypes._frameworks import dtype_of, is_tensor, shape_of
+from tftypes._sizes.terms import ANY_SHAPE, EitherShape, Terms
 from tftypes._specs import forms
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule, either_dtype
-from tftypes._specs.terms import ANY_SHAPE, EitherShape, Terms
 from tftypes._text import escaped, listed, suggestion
 from tftypes._types.errors import ConversionError, MismatchError
 from tftypes.pipeline._containers import cannot_be, parts_of

@@ -5,9 +5,9 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
+from tftypes._sizes.terms import ANY_SHAPE
 from tftypes._specs import forms
 from tftypes._specs.dtype_rule import ANY_DTYPE
-from tftypes._specs.terms import ANY_SHAPE
 
 
 def forget_dtype(form: forms.Form) -> forms.Form:

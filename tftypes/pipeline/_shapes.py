@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from tftypes._sizes.shape_algebra import merge_shapes
 from tftypes._specs import forms
 from tftypes._specs.shape import shape_from_terms
-from tftypes._specs.shape_algebra import merge_shapes
 from tftypes._specs.spec_forms import form_from_spec
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import escaped, instance_text, listed, suggestion

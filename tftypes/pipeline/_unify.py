@@ -4,18 +4,16 @@ The checker's solver decides whenever one side is a number. This module adds wha
 variables are the same, or that one is a formula of others.
 """
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from math import gcd
 from typing import Any, NamedTuple
 
 from tftypes._checking.general.clash import Site, root
 from tftypes._checking.general.sizes import Sizes
-from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
-from tftypes._specs.dtype_algebra import merge_rules
-from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule
-from tftypes._specs.terms import (
+from tftypes._sizes import shape_text, tensor_text
+from tftypes._sizes.equations import IMPOSSIBLE, UNKNOWN, evaluate
+from tftypes._sizes.normal_form import always_differ
+from tftypes._sizes.terms import (
     AllOf,
     Broadcastable,
     BroadcastShape,
@@ -29,6 +27,8 @@ from tftypes._specs.terms import (
     split_at_variadic,
     variables_in,
 )
+from tftypes._specs.dtype_algebra import merge_rules
+from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule
 
 # A variable is not replaced by a longer formula than this, so that a long chain cannot double one at every stage.
 _MAX_FORMULA_PARTS = 32
@@ -43,8 +43,8 @@ class TensorType(NamedTuple):
     def __str__(self) -> str:
         dtype = self.dtype
         text = str(dtype.variable or "Tensor") if dtype.takes_any else str(dtype)
-        axes = ", ".join(["?" if term is None else "..." if term == Variadic() else str(term) for term in self.shape])
-        return f"{f'({text})' if ' ' in text else text}[{axes}]"
+        axes = ["..." if term == Variadic() else term for term in self.shape]
+        return tensor_text(f"({text})" if " " in text else text, axes)
 
 
 class ConflictError(Exception):
@@ -255,7 +255,7 @@ class Unifier:
                 return self._equate_shapes(one.axes, (other,) * len(one.axes), cause)
         if given == wanted:
             return None
-        if _always_differ(given, wanted):
+        if always_differ(given, wanted):
             raise ConflictError(f"an axis cannot be both {given} and {wanted}", cause)
         variables = [term for term in (given, wanted) if isinstance(term, Named)]
         if variables:
@@ -273,8 +273,7 @@ class Unifier:
         """Put terms and numbers to the checker's solver, and keep what it learns. False if it awaits more."""
         solver = Sizes({})
         if solver.fit_shape(terms, Site(root(""), "shape", sizes)) is not None:
-            numbers = ", ".join("?" if size is None else str(size) for size in sizes or ())
-            raise ConflictError(f"{terms[0]} cannot be {numbers}", cause)
+            raise ConflictError(f"{terms[0]} cannot be {shape_text(sizes or ())[1:-1]}", cause)
         self._values |= {key: (known[0],) for key, known in solver.known.items()}
         return not solver.waiting
 
@@ -290,27 +289,3 @@ def _parts(term: Any) -> float:
     if isinstance(term, Computed):
         return 1 + _parts(term.left) + _parts(term.right)
     return 1 if isinstance(term, int | Named) else float("inf")
-
-
-def _always_differ(first: Any, second: Any) -> bool:
-    """Whether no whole numbers make the two equal, as with `N` and `N + 1`, or `2 * N` and `2 * M + 1`."""
-    if isinstance(first, Broadcastable) or isinstance(second, Broadcastable):
-        return False
-    difference = _as_sum(Computed("Sub", first, second))
-    constant, step = difference.pop(None, 0), gcd(*difference.values())
-    return bool(constant % step if step else constant)
-
-
-def _as_sum(term: Any) -> Counter[Any]:
-    """The term as multiples of its variables and of its parts that are not linear. The constant is under None."""
-    if isinstance(term, int):
-        return Counter({None: term})
-    if isinstance(term, Computed) and term.operation in ("Add", "Sub"):
-        total = _as_sum(term.left)
-        (total.update if term.operation == "Add" else total.subtract)(_as_sum(term.right))
-        return total
-    if isinstance(term, Computed) and term.operation == "Mul":
-        for factor, other in ((term.left, term.right), (term.right, term.left)):
-            if isinstance(factor, int):
-                return Counter({part: factor * count for part, count in _as_sum(other).items()})
-    return Counter({term: 1})

@@ -11,8 +11,8 @@ from tftypes._files.paths import StrPath
 from tftypes._formats.locations import Local
 from tftypes._formats.model_file import ONLY, Interface, Port, named_axes
 from tftypes._frameworks.numpy import TEXT_KINDS, in_native_order, text_as_bytes
+from tftypes._sizes.terms import Named
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._specs.terms import Named
 from tftypes._text import listed
 from tftypes._types.errors import Error, FormatError
 from tftypes.pipeline import GraphRunner

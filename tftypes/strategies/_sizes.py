@@ -6,8 +6,9 @@ from typing import Any
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from tftypes._specs import forms, terms
-from tftypes._specs.terms import Computed, Named, Terms
+from tftypes._sizes import terms
+from tftypes._sizes.terms import Computed, Named, Terms
+from tftypes._specs import forms
 
 _MAX_VARIADIC_AXES = 2
 _MAX_REPAIRS = 16

@@ -6,31 +6,29 @@ from types import NoneType
 from typing import TypeAlias
 
 from tftypes._analysis import shapes
+from tftypes._analysis.declared.numbers import Claim, claims, settled
 from tftypes._analysis.declared.syntax import InstanceForm, argument_form
 from tftypes._analysis.declared.terms import LABEL, dtype_of, family_name, framework_of, own_size, size_of
 from tftypes._analysis.rules import dtypes
-from tftypes._analysis.shapes import (
-    ANY_AXES,
-    UNKNOWN,
-    Clash,
-    Run,
-    Shape,
-    axes_text,
-    shape_text,
-    split,
-    tidy,
-    unless_one,
-)
+from tftypes._analysis.shapes import ANY_AXES, UNKNOWN, Clash, Run, Shape, axes_text, split, tidy, unless_one
 from tftypes._analysis.values import Dict, DType, DTypeObject, Either, Gap, Sizes, Tensor, Unknown, Value, dtype_object
 from tftypes._analysis.values.describing import describe
 from tftypes._analysis.values.unknown import has_gap
-from tftypes._sizes import Atom, Dim, Expr, best, differ, is_fraction, is_rigid, label_of, size_text, solve, symbol
-from tftypes._specs import forms
-from tftypes._specs.dtype_rule import DTypeRule
-from tftypes._specs.forms import Form
-from tftypes._specs.parse_tensor import variable_key
-from tftypes._specs.shape_strings import ARGUMENT, PER_LEAF, Stretching
-from tftypes._specs.terms import (
+from tftypes._sizes import (
+    Atom,
+    Dim,
+    Expr,
+    best,
+    differ,
+    is_fraction,
+    is_rigid,
+    label_of,
+    shape_text,
+    size_text,
+    solve,
+    symbol,
+)
+from tftypes._sizes.terms import (
     Broadcastable,
     BroadcastShape,
     Computed,
@@ -43,6 +41,11 @@ from tftypes._specs.terms import (
     split_at_variadic,
     variables_in,
 )
+from tftypes._specs import forms
+from tftypes._specs.dtype_rule import DTypeRule
+from tftypes._specs.forms import Form
+from tftypes._specs.parse_tensor import variable_key
+from tftypes._specs.shape_strings import ARGUMENT, PER_LEAF, Stretching
 from tftypes._types.machinery import is_ours
 
 # By key: a size, a shape or a dtype object, and where it was seen.
@@ -73,6 +76,7 @@ class Bindings:
         self._of_instance = of_instance
         self._waiting: list[tuple[Term, Dim, str]] = []
         self._broadcasts: list[tuple[Terms, Shape, str]] = []
+        self._numbers: tuple[Claim, ...] = ()
         self._leaf = ""
 
     def copy(self) -> "Bindings":
@@ -121,8 +125,13 @@ class Bindings:
             if len(self._waiting) == len(waiting):
                 break
         for target, shape, subject in self._broadcasts:
-            wanted = self.shape(target, self.bound)
+            try:
+                wanted = self.shape(target, self.bound)
+            except Clash:  # An axis of 1 is never held against its target, which then need not be a size.
+                continue
             shapes.must_broadcast_to(shape, wanted, f"{subject}, but it must broadcast to {shape_text(wanted)}")
+        if self._numbers:
+            self.known |= settled(self._numbers, self.known)
 
     def bound(self, name: Named) -> Dim:
         value = self.known.get(self._key(name.key), (None,))[0]
@@ -233,6 +242,7 @@ class Bindings:
             return
         if isinstance(whole, BroadcastShape):
             self._broadcasts.append((whole.target, shape, f"{where} is {text}"))
+            self._numbers += claims(whole, shape, where)
             return
         before, run, after = split_at_variadic(terms)
         first, own_run, final = split(shape)
@@ -271,6 +281,7 @@ class Bindings:
     def _fit_size(self, term: Term, size: Dim, where: str) -> None:
         if term is None:
             return
+        self._numbers += claims(term, (size,), where) if isinstance(term, Computed) else ()
         if size is None or _is_negative(size):
             self.in_doubt = True
         elif isinstance(term, Broadcastable):

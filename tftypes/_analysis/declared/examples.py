@@ -29,12 +29,12 @@ from tftypes._analysis.values.containers import same_items
 from tftypes._analysis.values.joining import Joiner
 from tftypes._analysis.values.tensors import join_shapes
 from tftypes._sizes import Dim
+from tftypes._sizes.terms import Named, Terms, Variadic, options_of, variables_in
 from tftypes._specs import forms
 from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._specs.forms import Form
 from tftypes._specs.parse_tensor import variable_key
 from tftypes._specs.shape_strings import ARGUMENT, PER_LEAF
-from tftypes._specs.terms import Named, Terms, Variadic, options_of, variables_in
 
 _SEQUENCES = (list, abc.Sequence, abc.MutableSequence, abc.Collection, abc.Iterable)
 _MAX_NESTING = 6

@@ -13,12 +13,12 @@ from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeAlias, Type
 from tftypes._analysis.declared.terms import LABEL
 from tftypes._analysis.program.hints import PLAIN_TENSORS, Definition, Hints, Site, parameters_of, quoted, subscripts
 from tftypes._analysis.program.index import statements_in
+from tftypes._sizes.terms import ANY_SHAPE, compute
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule
 from tftypes._specs.forms import DTypeForm, Form, ShapeForm, SizeForm, TensorForm, UnionForm
 from tftypes._specs.parse_tensor import parse_axis, parse_dtype, parse_shape, parse_term
 from tftypes._specs.parser import Parser
 from tftypes._specs.shape_strings import dtype_called, spelt_form
-from tftypes._specs.terms import ANY_SHAPE, compute
 from tftypes._specs.trees import ANY, ANY_AXES, Tree, bind_parameters, subtrees
 from tftypes._types.containers import Nest
 from tftypes._types.errors import AnnotationError

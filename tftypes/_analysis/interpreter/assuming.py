@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from tftypes._analysis.declared.bindings import Known
     from tftypes._analysis.declared.examples import Examples
     from tftypes._analysis.declared.syntax import InstanceForm
-    from tftypes._specs.terms import Named
+    from tftypes._sizes.terms import Named
 
 _Arguments: TypeAlias = tuple[tuple[Value, ...], dict[str, Value]]
 _Naming: TypeAlias = Callable[["Named"], Dim]

@@ -14,10 +14,10 @@ from tftypes._analysis.program.hints import Definition, Site, parameters_of
 from tftypes._analysis.shapes import ANY_AXES, Clash, has_rank, tidy
 from tftypes._analysis.values import MISSING, Class, Dict, Either, Function, Gap, Instance, Tensor, Unknown, Value
 from tftypes._sizes import Dim, lone_atom
+from tftypes._sizes.terms import ANY_SHAPE
 from tftypes._specs.forms import Form, SizeForm, TensorForm, forms_in
 from tftypes._specs.parse_tensor import variable_key
 from tftypes._specs.shape_strings import NAME, SpeltForm
-from tftypes._specs.terms import ANY_SHAPE
 
 _Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -18,9 +18,9 @@ from tftypes._analysis.interpreter.judging import Judging, as_remark
 from tftypes._analysis.shapes import Clash, Run
 from tftypes._analysis.values import MISSING, Either, Instance, Tensor, Unknown, Value
 from tftypes._sizes import Dim, Expr, names_in
+from tftypes._sizes.terms import Named
 from tftypes._specs.forms import Form, forms_in
 from tftypes._specs.shape_strings import ARGUMENT, NAME, SpeltForm
-from tftypes._specs.terms import Named
 
 _MAX_INGREDIENTS = 500
 _WITH_VALUES = (ast.Return, ast.Assign, ast.AnnAssign)

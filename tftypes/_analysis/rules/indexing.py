@@ -3,21 +3,9 @@
 from typing import NamedTuple
 
 from tftypes._analysis.rules import dtypes, offsets, total
-from tftypes._analysis.shapes import (
-    ANY_AXES,
-    Clash,
-    Run,
-    Shape,
-    Unsure,
-    broadcast,
-    has_rank,
-    ranked,
-    shape_text,
-    split,
-    tidy,
-)
+from tftypes._analysis.shapes import ANY_AXES, Clash, Run, Shape, Unsure, broadcast, has_rank, ranked, split, tidy
 from tftypes._analysis.values import MAX_VALUES, Gap, Tensor, Unknown, Value
-from tftypes._sizes import Dim, Expr, add, differ, extreme, floor_divide, is_axis, is_natural, subtract
+from tftypes._sizes import Dim, Expr, add, differ, extreme, floor_divide, is_axis, is_natural, shape_text, subtract
 
 
 class Pick(NamedTuple):

@@ -15,7 +15,6 @@ from tftypes._analysis.shapes import (
     must_broadcast_to,
     ranked,
     replaced,
-    shape_text,
     size_at,
     tidy,
     with_rank,
@@ -30,6 +29,7 @@ from tftypes._sizes import (
     lone_atom,
     multiply,
     names_in,
+    shape_text,
     size_text,
     symbol,
 )

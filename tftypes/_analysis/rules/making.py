@@ -16,12 +16,11 @@ from tftypes._analysis.shapes import (
     ranked,
     replaced,
     same_shape,
-    shape_text,
     size_at,
     tidy,
     with_rank,
 )
-from tftypes._sizes import Dim, is_natural, subtract
+from tftypes._sizes import Dim, is_natural, shape_text, subtract
 
 
 def create(shape: Sizes) -> Shape:

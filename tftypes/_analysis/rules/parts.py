@@ -16,7 +16,6 @@ from tftypes._analysis.shapes import (
     ranked,
     replaced,
     same_shape,
-    shape_text,
     size_at,
     with_rank,
 )
@@ -28,6 +27,7 @@ from tftypes._sizes import (
     divide,
     is_fraction,
     multiply,
+    shape_text,
     size_text,
     subtract,
 )

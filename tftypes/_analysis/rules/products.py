@@ -19,12 +19,11 @@ from tftypes._analysis.shapes import (
     must_broadcast_to,
     ranked,
     same_shape,
-    shape_text,
     split,
     tidy,
     with_rank,
 )
-from tftypes._sizes import Dim
+from tftypes._sizes import Dim, shape_text
 
 
 def matmul(x: Shape, y: Shape, flip_x: bool = False, flip_y: bool = False, *, vectors: bool = True) -> Shape:

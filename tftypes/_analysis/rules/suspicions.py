@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 from tftypes._analysis.host import host
-from tftypes._analysis.shapes import Shape, element_count, has_rank, shape_text
+from tftypes._analysis.shapes import Shape, element_count, has_rank
 from tftypes._analysis.values import Measured, Tensor, Value
-from tftypes._sizes import Dim, Expr, lone_atom, size_text
+from tftypes._sizes import Dim, Expr, lone_atom, shape_text, size_text
 
 # Keys of `Tensor.attributes`. With a space in them, they are no attribute that the checked code could name.
 COLUMN = "made a column"

@@ -1,8 +1,8 @@
 """Convolution and pooling. `rank` counts the spatial axes, and a setting has one size for each of them, or for all."""
 
 from tftypes._analysis.rules import Sizes
-from tftypes._analysis.shapes import Clash, Shape, Unsure, has_rank, last, ranked, shape_text, with_rank
-from tftypes._sizes import Dim, add, differ, floor_divide, multiply, size_text, subtract
+from tftypes._analysis.shapes import Clash, Shape, Unsure, has_rank, last, ranked, with_rank
+from tftypes._sizes import Dim, add, differ, floor_divide, multiply, shape_text, size_text, subtract
 
 _Dims = tuple[Dim, ...]
 

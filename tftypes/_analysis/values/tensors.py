@@ -5,10 +5,10 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from tftypes._analysis.findings import Cause
-from tftypes._analysis.shapes import UNKNOWN, Run, Shape, has_rank, shape_text
+from tftypes._analysis.shapes import UNKNOWN, Run, Shape, has_rank
 from tftypes._analysis.values.heap import HEAP, Join, Mutable, Value, touch
 from tftypes._analysis.values.unknown import UNTRACED, Gap, Measured, Unknown
-from tftypes._sizes import Dim
+from tftypes._sizes import Dim, tensor_text
 
 # The most elements whose values a tensor keeps.
 MAX_VALUES = 512
@@ -155,7 +155,7 @@ class Tensor(Mutable):
 
 @lru_cache(maxsize=1024)
 def _type_text(dtype: DType, shape: Shape) -> str:
-    return f"{dtype or '?'}{shape_text(shape)}"
+    return tensor_text(dtype, shape)
 
 
 class DTypeObject:

@@ -9,10 +9,10 @@ from tftypes._checking.general.sizes import Known, Sizes
 from tftypes._frameworks import dtype_of, is_tensor
 from tftypes._frameworks import torch as torch_support
 from tftypes._frameworks.base import known_sizes
+from tftypes._sizes.terms import EitherShape, Terms
 from tftypes._specs import forms
 from tftypes._specs.nests import pytree_children_of
 from tftypes._specs.records import kept_size
-from tftypes._specs.terms import EitherShape, Terms
 
 # The form is None for the marker that ends a record's scope; the value then holds that scope's keys.
 # A field in its place is a size that a constructor kept; the value is then the instance.

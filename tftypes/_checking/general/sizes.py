@@ -6,9 +6,10 @@ torch.compile traces this module, with symbols for sizes. So it compares sizes b
 from typing import Any
 
 from tftypes._checking.general.clash import Clash, Path, Site
-from tftypes._specs.arithmetic import evaluate, is_impossible, is_unknown, solve
-from tftypes._specs.dtype_rule import DTypeRule
-from tftypes._specs.terms import (
+from tftypes._frameworks import torch as torch_support
+from tftypes._sizes.equations import evaluate, is_impossible, is_unknown, solve
+from tftypes._sizes.normal_form import solve_simplified
+from tftypes._sizes.terms import (
     AllOf,
     Axis,
     Broadcastable,
@@ -21,6 +22,7 @@ from tftypes._specs.terms import (
     split_at_variadic,
     variables_in,
 )
+from tftypes._specs.dtype_rule import DTypeRule
 
 # A variable's size, sizes or dtype name, with the path and the axis that gave it.
 Known = tuple[Any, Path, int | None]
@@ -158,6 +160,8 @@ class Sizes:
         if not is_unknown(value):
             return not is_impossible(value) and _equal(value, size)
         solution = solve(term, size, self.known)
+        if is_unknown(solution) and not torch_support.is_compiling():
+            solution = solve_simplified(term, size, self.known)
         if is_impossible(solution):
             return False
         if not is_unknown(solution):

@@ -6,10 +6,20 @@ from typing import Any
 from tftypes._checking.general.clash import Clash, Path, Site, root
 from tftypes._checking.general.observe import any_site
 from tftypes._frameworks import torch as torch_support
-from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate
+from tftypes._sizes import shape_text, size_text
+from tftypes._sizes.equations import IMPOSSIBLE, UNKNOWN, evaluate
+from tftypes._sizes.terms import (
+    Computed,
+    Named,
+    OneOf,
+    Term,
+    Variadic,
+    shape_annotation,
+    split_at_variadic,
+    variables_in,
+)
 from tftypes._specs.nests import step_text
-from tftypes._specs.terms import Computed, Named, OneOf, Term, Variadic, shape_text, split_at_variadic, variables_in
-from tftypes._text import joined_steps, sizes_text
+from tftypes._text import joined_steps
 from tftypes._types.compilers import run_while_compiling
 from tftypes._types.errors import MismatchError
 
@@ -81,15 +91,11 @@ def path_text(path: Path, as_subject: bool = False) -> str:
     return f"{'argument ' if as_subject and path[2] else ''}{path[1]}{joined_steps(steps[::-1])}"
 
 
-def _size_text(size: Any) -> str:
-    return "?" if size is None else str(size)
-
-
 def _what(site: Site) -> str:
     if site.kind in ("tensor", "shape"):
-        return site.dtype + sizes_text(site.shape)
+        return site.dtype + shape_text(site.shape)
     if site.kind == "size":
-        return _size_text(site.shape)
+        return size_text(site.shape)
     return site.dtype if site.kind == "dtype" else site.kind
 
 
@@ -102,20 +108,20 @@ def _reason(clash: Clash) -> str:
         before, variadic, after = split_at_variadic(wanted)
         count = len(before) + len(after)
         axes = f"{'at least ' if variadic else ''}{count} {'axis' if count == 1 else 'axes'}"
-        return f"it must have {axes}: {shape_text(wanted)}"
+        return f"it must have {axes}: {shape_annotation(wanted)}"
     if reason == "dtype":
         return f"{its_dtype} must be {wanted}"
     if reason == "dtype variable":
         dtype, path, _ = clash.known[wanted.key]
         return f"{its_dtype} is {wanted}, and {wanted} is {dtype} (from {path_text(path)})"
     if reason == "run":
-        return f"its {wanted} axes are {sizes_text(clash.detail)}, and {_facts(wanted, clash.known)}"
+        return f"its {wanted} axes are {shape_text(clash.detail)}, and {_facts(wanted, clash.known)}"
     if reason == "broadcast":
         facts = _facts(wanted, clash.known)
-        return f"it must broadcast to {shape_text(wanted.target)}" + (f", where {facts}" if facts else "")
+        return f"it must broadcast to {shape_annotation(wanted.target)}" + (f", where {facts}" if facts else "")
     if reason == "rival broadcast":
         rival = f"{path_text(clash.detail[0])}, {_what(Site(*clash.detail))},"
-        return f"it and {rival} must both broadcast to {shape_text(wanted.target)}"
+        return f"it and {rival} must both broadcast to {shape_annotation(wanted.target)}"
     if reason == "missing":
         return f"it lacks {clash.detail!r}, which {wanted.text} requires"
     if reason == "union":
@@ -140,7 +146,7 @@ def _axis_reason(clash: Clash) -> str:
     if value is UNKNOWN:
         outcome = "cannot be that size"
     else:
-        outcome = "is not a whole number" if value is IMPOSSIBLE else f"is {_size_text(value)}"
+        outcome = "is not a whole number" if value is IMPOSSIBLE else f"is {size_text(value)}"
     return f"{subject} is {term}, which {outcome}" + (f" when {facts}" if facts else "")
 
 
@@ -152,7 +158,7 @@ def _facts(term: Term, known: Any) -> str:
             facts.append(f"{variable} is {variable.value} ({variable}.value)")
         elif variable.key in known:
             value, path, axis = known[variable.key]
-            size = sizes_text(value) if isinstance(variable, Variadic) else _size_text(value)
+            size = shape_text(value) if isinstance(variable, Variadic) else size_text(value)
             source = f"from {path_text(path, as_subject=True)}" if axis is None else f"axis {axis} of {path_text(path)}"
             facts.append(f"{variable} is {size} ({source})")
     return " and ".join(dict.fromkeys(facts))

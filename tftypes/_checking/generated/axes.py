@@ -5,14 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from tftypes._checking.generated.equations import broadcasts, exact_quotient, solver
+from tftypes._checking.generated.equations import broadcasts, solver
 from tftypes._checking.generated.source import GIVE_UP, Source, TooComplexError, tuple_of
 from tftypes._checking.generated.traits import keys_of_terms
-from tftypes._specs import terms as shape_terms
-from tftypes._specs.terms import BroadcastShape, Computed, Named, Terms, Variadic
-
-_OPERATORS = {"Add": "+", "Sub": "-", "Mul": "*", "FloorDiv": "//"}
-_FUNCTIONS: dict[str, Callable[..., Any]] = {"Div": exact_quotient, "Min": min, "Max": max}
+from tftypes._sizes import terms as shape_terms
+from tftypes._sizes.operations import OPERATIONS
+from tftypes._sizes.terms import BroadcastShape, Computed, Named, Terms, Variadic
 
 
 class Equation(NamedTuple):
@@ -217,8 +215,8 @@ class AxisWriter(Source):
                 found.append("*" * isinstance(term, Variadic) + self.variables[term.key])
             elif not isinstance(term, Computed) or not (pair := self._expressions((term.left, term.right), known)):
                 return None
-            elif term.operation in _OPERATORS:
-                found.append(f"({pair[0]} {_OPERATORS[term.operation]} {pair[1]})")
+            elif infix := OPERATIONS[term.operation].infix:
+                found.append(f"({pair[0]} {infix} {pair[1]})")
             else:
-                found.append(f"{self.constant(_FUNCTIONS[term.operation])}({pair[0]}, {pair[1]})")
+                found.append(f"{self.constant(OPERATIONS[term.operation].on_numbers)}({pair[0]}, {pair[1]})")
         return found

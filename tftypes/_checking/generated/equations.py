@@ -7,19 +7,13 @@ from typing import Any
 from tftypes._checking.general.clash import Site, root
 from tftypes._checking.general.sizes import Sizes
 from tftypes._checking.generated.traits import keys_of_terms
-from tftypes._specs.terms import BroadcastShape
+from tftypes._sizes.terms import BroadcastShape
 
 # In the place of a variable's size, where only the general checker knows what it may be. It equals no size.
 UNSETTLED = object()
 
 _MAX_SOLUTIONS = 1024
 _NOWHERE = root("")
-
-
-def exact_quotient(left: int, right: int) -> int:
-    if left % right:
-        raise LookupError
-    return left // right
 
 
 def broadcasts(shape: tuple[int, ...], target: list[int]) -> bool:

@@ -2,9 +2,7 @@
 
 from itertools import combinations
 
-from tftypes._specs import forms
-from tftypes._specs.dtype_rule import DTypeRule
-from tftypes._specs.terms import (
+from tftypes._sizes.terms import (
     BroadcastShape,
     Computed,
     Terms,
@@ -14,6 +12,8 @@ from tftypes._specs.terms import (
     options_of,
     variables_in,
 )
+from tftypes._specs import forms
+from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._types.dtype_table import kind_of
 
 _LOOPS = (forms.EachForm, forms.MappingForm, forms.NestForm)

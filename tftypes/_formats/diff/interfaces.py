@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from tftypes._formats.diff.structures import Role, compare
 from tftypes._formats.model_file import ONLY, UNRECORDED, Change, Interface, Port
 from tftypes._renames import numbered
+from tftypes._sizes.terms import Named
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._specs.terms import Named
 from tftypes._text import listed
 from tftypes._weights.errors import RequestError
 

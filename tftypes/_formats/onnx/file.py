@@ -15,9 +15,9 @@ from tftypes._formats.locations import Location
 from tftypes._formats.model_file import ONLY, Interface, ModelFile, Port, Step, parsing
 from tftypes._formats.onnx.wire import parse_without_data
 from tftypes._formats.tensors import Extent, Held, Stored, Tensors, bytes_for
+from tftypes._sizes.terms import Named
 from tftypes._slices.outlines import Outline
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._specs.terms import Named
 from tftypes._text import quoted, shortened
 from tftypes._types.dtype_table import ConcreteDType, concrete
 from tftypes._types.errors import FormatError

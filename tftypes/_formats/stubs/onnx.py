@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from tftypes._formats.model_file import Interface, Port, named_axes
 from tftypes._formats.stubs.annotations import Annotations
 from tftypes._formats.stubs.names import FIRST_LINE, Names, is_usable, quoted
+from tftypes._sizes.terms import Named
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._specs.terms import Named
 from tftypes._types.dtype_table import CLASSES
 
 _HEAD = f'''{FIRST_LINE} Run that again rather than edit this file.

@@ -76,7 +76,8 @@ def leaves_of(structure: Any) -> list[Any]:
 
 def structure_text(structure: Any) -> str:
     """The structure as Python would write it, with annotations for its tensors."""
-    from tftypes._specs.printing import annotation_text, dtype_annotation, shape_annotation
+    from tftypes._sizes.terms import shape_annotation
+    from tftypes._specs.printing import annotation_text, dtype_annotation
 
     structure = unbounded(structure)
     if isinstance(structure, OpaqueSpec):
@@ -85,7 +86,7 @@ def structure_text(structure: Any) -> str:
         return f"Optional[{structure_text(structure.element_spec)}]"
     if isinstance(structure, ArraySpec) and not isinstance(structure, TensorSpec | VariableSpec):
         kind = type(structure).__name__.removesuffix("Spec")
-        return f"{kind}[{dtype_annotation(structure._rule)}, {shape_annotation(structure._terms)}]"
+        return f"{kind}[{dtype_annotation(structure._rule)}, {shape_annotation(structure._terms, as_source=True)}]"
     if isinstance(structure, TypeSpec):
         return annotation_text(structure)
     container = parts_of(structure)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from tftypes._text import sizes_text
+from tftypes._sizes import shape_text
 from tftypes.cli._output import format_bytes, json_number, print_json, print_line, print_table, safe
 from tftypes.lite import (
     Conversion,
@@ -70,4 +70,4 @@ def _arrays(specs: Mapping[str, Any], quantization: Mapping[str, Quantization]) 
 
 def _row(role: str, array: Mapping[str, Any]) -> list[str]:
     scale = f"scale {array['scale']:.6g}, zero point {array['zero_point']}" if array["scale"] else ""
-    return [role, array["name"], f"{array['dtype'] or 'unknown'}{sizes_text(array['shape'])}", scale]
+    return [role, array["name"], f"{array['dtype'] or 'unknown'}{shape_text(array['shape'])}", scale]

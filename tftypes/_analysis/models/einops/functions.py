@@ -15,20 +15,9 @@ from tftypes._analysis.models.einops.patterns import (
 )
 from tftypes._analysis.models.reading import sequence, size, sizes, text
 from tftypes._analysis.models.table import Names
-from tftypes._analysis.shapes import (
-    UNKNOWN,
-    Clash,
-    Shape,
-    Unsure,
-    agree,
-    broadcast,
-    element_count,
-    same_shape,
-    shape_text,
-    tidy,
-)
+from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, agree, broadcast, element_count, same_shape, tidy
 from tftypes._analysis.values import Dict, DType, Gap, List, Tensor, Unknown, Value, shape_value, size_value
-from tftypes._sizes import Dim, add, differ, size_text, subtract
+from tftypes._sizes import Dim, add, differ, shape_text, size_text, subtract
 
 einops = Names("einops", "einops.einops", "einops.array_api")
 packing = Names("einops", "einops.packing", "einops.array_api")

@@ -23,11 +23,10 @@ from tftypes._analysis.shapes import (
     locate_all,
     ranked,
     same_shape,
-    shape_text,
     size_at,
 )
 from tftypes._analysis.values import Dict, DType, Instance, Tensor, Value
-from tftypes._sizes import Dim, add, floor_divide, multiply, subtract
+from tftypes._sizes import Dim, add, floor_divide, multiply, shape_text, subtract
 
 
 def last_size(x: Tensor) -> Dim:

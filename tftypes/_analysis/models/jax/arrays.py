@@ -14,9 +14,9 @@ from tftypes._analysis.models.numpy.tracing import must_not_decide_size
 from tftypes._analysis.models.reading import is_size, size
 from tftypes._analysis.models.table import ROWS, Names
 from tftypes._analysis.rules import dtypes, elements, making
-from tftypes._analysis.shapes import Clash, Unsure, last, must_broadcast_to, replaced, shape_text, with_rank
+from tftypes._analysis.shapes import Clash, Unsure, last, must_broadcast_to, replaced, with_rank
 from tftypes._analysis.values import DType, List, Native, Tensor, Value, has_gap, record
-from tftypes._sizes import Dim, add, divide, is_fraction, multiply, subtract
+from tftypes._sizes import Dim, add, divide, is_fraction, multiply, shape_text, subtract
 
 Row = Callable[..., Value]
 jnp = JAX.function

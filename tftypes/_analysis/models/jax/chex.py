@@ -24,7 +24,6 @@ from tftypes._analysis.shapes import (
     ranked,
     replaced,
     same_shape,
-    shape_text,
     size_at,
     tidy,
 )
@@ -39,6 +38,7 @@ from tftypes._analysis.values import (
     has_gap,
     touch,
 )
+from tftypes._sizes import shape_text
 
 chex = Names("chex")
 

@@ -22,11 +22,11 @@ from tftypes._analysis.shapes import (
     must_broadcast_to,
     replaced,
     same_shape,
-    shape_text,
     size_at,
     tidy,
 )
 from tftypes._analysis.values import DType, Tensor, Unknown, Value
+from tftypes._sizes import shape_text
 
 random = Names("jax.random")
 

@@ -11,9 +11,9 @@ from tftypes._analysis.models.numpy.elementwise import broadcast_all
 from tftypes._analysis.models.reading import flag, sequence, text
 from tftypes._analysis.models.table import Names, lookup
 from tftypes._analysis.rules import making, total
-from tftypes._analysis.shapes import Clash, Unsure, agree, broadcast, has_rank, last, ranked, shape_text, with_rank
+from tftypes._analysis.shapes import Clash, Unsure, agree, broadcast, has_rank, last, ranked, with_rank
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import add, extreme, subtract
+from tftypes._sizes import add, extreme, shape_text, subtract
 
 special, linalg, signal = Names("jax.scipy.special"), Names("jax.scipy.linalg"), Names("jax.scipy.signal")
 

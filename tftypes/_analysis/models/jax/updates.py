@@ -2,8 +2,9 @@
 
 from tftypes._analysis.models.jax.dialect import JAX
 from tftypes._analysis.models.numpy.selecting import indexed_shape, item_at
-from tftypes._analysis.shapes import Unsure, must_broadcast_to, shape_text
+from tftypes._analysis.shapes import Unsure, must_broadcast_to
 from tftypes._analysis.values import Instance, Tensor, Value
+from tftypes._sizes import shape_text
 
 
 @JAX.method.attribute("at")

@@ -4,9 +4,9 @@ from typing import TypeAlias
 
 from tftypes._analysis.models.jax.convolutions import window_counts
 from tftypes._analysis.models.reading import is_size, sequence, size, sizes
-from tftypes._analysis.shapes import Clash, has_rank, ranked, shape_text
+from tftypes._analysis.shapes import Clash, has_rank, ranked
 from tftypes._analysis.values import Unknown, Value, has_gap
-from tftypes._sizes import Dim, add, multiply, subtract
+from tftypes._sizes import Dim, add, multiply, shape_text, subtract
 
 Dims: TypeAlias = tuple[Dim, ...]
 # A name in capitals, or what is added to each axis at both ends together.

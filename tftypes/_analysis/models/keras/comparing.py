@@ -7,9 +7,9 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models.keras.classes import is_some_classes
 from tftypes._analysis.models.keras.specs import conflict
 from tftypes._analysis.models.tensorflow.dynamic import is_dynamic
-from tftypes._analysis.shapes import Clash, Unsure, locate, ranked, shape_text
+from tftypes._analysis.shapes import Clash, Unsure, locate, ranked
 from tftypes._analysis.values import Tensor
-from tftypes._sizes import Dim, best
+from tftypes._sizes import Dim, best, shape_text
 
 Dims: TypeAlias = tuple[Dim, ...]
 

@@ -7,10 +7,10 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models import reading
 from tftypes._analysis.models.numpy.tracing import must_be_static
 from tftypes._analysis.rules import dtypes, elements
-from tftypes._analysis.shapes import Clash, Shape, Unsure, has_rank, locate, must_broadcast_to, shape_text
+from tftypes._analysis.shapes import Clash, Shape, Unsure, has_rank, locate, must_broadcast_to
 from tftypes._analysis.values import Gap, Tensor, Unknown, Value
 from tftypes._analysis.values.unknown import Kind
-from tftypes._sizes import Dim
+from tftypes._sizes import Dim, shape_text
 
 _KINDS: dict[str | None, Kind] = {"bool": "bool", "int": "int", "float": "float"}
 

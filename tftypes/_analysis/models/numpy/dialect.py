@@ -10,7 +10,7 @@ from tftypes._analysis.models.numpy.promotion import NOT_NUMBERS, read_dtype
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.rules import dtypes, elements, total
 from tftypes._analysis.rules.elements import Elements
-from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, same_shape, shape_text, tidy
+from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, same_shape, tidy
 from tftypes._analysis.values import (
     MAX_VALUES,
     DType,
@@ -25,6 +25,7 @@ from tftypes._analysis.values import (
     has_gap,
 )
 from tftypes._analysis.values.tensors import join_shapes
+from tftypes._sizes import shape_text
 
 # The class of a result that may be an array, a scalar, or whatever else an unknown argument turns it into.
 ANY_RESULT = "numpy._AnyResult"

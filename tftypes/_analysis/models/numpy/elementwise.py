@@ -13,18 +13,9 @@ from tftypes._analysis.models.numpy.reductions import reduced
 from tftypes._analysis.models.numpy.tracing import inherit_trace
 from tftypes._analysis.models.reading import sequence
 from tftypes._analysis.rules import dtypes, elements, suspicions
-from tftypes._analysis.shapes import (
-    Shape,
-    Unsure,
-    broadcast,
-    must_broadcast_to,
-    replaced,
-    same_shape,
-    shape_text,
-    tidy,
-    with_rank,
-)
+from tftypes._analysis.shapes import Shape, Unsure, broadcast, must_broadcast_to, replaced, same_shape, tidy, with_rank
 from tftypes._analysis.values import MISSING, DType, Instance, Tensor, Unknown, Value, has_gap
+from tftypes._sizes import shape_text
 
 # The name of each operator's methods, and of its function.
 ARITHMETIC = {

@@ -22,7 +22,6 @@ from tftypes._analysis.shapes import (
     must_broadcast_to,
     replaced,
     same_shape,
-    shape_text,
     size_at,
     tidy,
     with_rank,
@@ -42,6 +41,7 @@ from tftypes._analysis.values import (
     touch,
 )
 from tftypes._analysis.values.containers import any_item
+from tftypes._sizes import shape_text
 
 random = Names("numpy.random", "numpy.random.mtrand")
 

@@ -9,9 +9,9 @@ from tftypes._analysis.models.numpy.promotion import read_dtype
 from tftypes._analysis.models.numpy.selecting import indexed_shape
 from tftypes._analysis.models.table import ROWS, Names
 from tftypes._analysis.rules import dtypes, layout, making
-from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, has_rank, last, locate, ranked, shape_text
+from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, has_rank, last, locate, ranked
 from tftypes._analysis.values import Instance, Tensor, Value
-from tftypes._sizes import add, divide, is_fraction, multiply, subtract
+from tftypes._sizes import add, divide, is_fraction, multiply, shape_text, subtract
 
 function, method = NUMPY.function, NUMPY.array_method
 tricks = Names("numpy.lib.stride_tricks")

@@ -25,7 +25,7 @@ from tftypes._analysis.models.tensorflow.elements import (
 from tftypes._analysis.models.tensorflow.members import to_numpy
 from tftypes._analysis.models.tensorflow.operands import new, number
 from tftypes._analysis.models.tensorflow.specs import described, spec_of
-from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, has_rank, shape_text, tidy, with_rank
+from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, has_rank, tidy, with_rank
 from tftypes._analysis.values import (
     MISSING,
     Bound,
@@ -41,7 +41,18 @@ from tftypes._analysis.values import (
 )
 from tftypes._analysis.values.describing import describe
 from tftypes._analysis.values.unknown import UNTRACED
-from tftypes._sizes import Dim, add, ceil_divide, extreme, floor_divide, lone_atom, multiply, names_in, subtract
+from tftypes._sizes import (
+    Dim,
+    add,
+    ceil_divide,
+    extreme,
+    floor_divide,
+    lone_atom,
+    multiply,
+    names_in,
+    shape_text,
+    subtract,
+)
 
 data = Names("tensorflow.data")
 Names("tensorflow.data", "tensorflow.data.experimental").set("AUTOTUNE", -1)

@@ -7,9 +7,9 @@ from tftypes._analysis.models.tensorflow.datatypes import read_dtype
 from tftypes._analysis.models.tensorflow.operands import new, shape_of, tensor
 from tftypes._analysis.models.tensorflow.operations import under
 from tftypes._analysis.rules import dtypes
-from tftypes._analysis.shapes import Clash, Unsure, agree, has_rank, last, shape_text, with_rank
+from tftypes._analysis.shapes import Clash, Unsure, agree, has_rank, last, with_rank
 from tftypes._analysis.values import Instance, Tensor, Value
-from tftypes._sizes import Dim
+from tftypes._sizes import Dim, shape_text
 
 debugging = under("debugging")
 

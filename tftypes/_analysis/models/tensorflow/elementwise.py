@@ -23,9 +23,9 @@ from tftypes._analysis.models.tensorflow.operands import (
 )
 from tftypes._analysis.models.tensorflow.operations import Operations, tf, under
 from tftypes._analysis.rules import dtypes, elements, making, suspicions
-from tftypes._analysis.shapes import Clash, broadcast, has_rank, same_shape, shape_text
+from tftypes._analysis.shapes import Clash, broadcast, has_rank, same_shape
 from tftypes._analysis.values import DType, Gap, Instance, Tensor, Unknown, Value
-from tftypes._sizes import Expr
+from tftypes._sizes import Expr, shape_text
 
 _Compute = Callable[..., Value] | None
 _BOOL, _ANY = ("bool",), (*dtypes.KINDS, "other")

@@ -6,20 +6,9 @@ from tftypes._analysis.models.tensorflow.datatypes import asked
 from tftypes._analysis.models.tensorflow.dynamic import shape_given
 from tftypes._analysis.models.tensorflow.operands import from_data, like, new, number, shape_of, sizes, tensor
 from tftypes._analysis.models.tensorflow.operations import under
-from tftypes._analysis.shapes import (
-    UNKNOWN,
-    Clash,
-    Shape,
-    agree,
-    broadcast,
-    has_rank,
-    last,
-    same_shape,
-    shape_text,
-    with_rank,
-)
+from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, agree, broadcast, has_rank, last, same_shape, with_rank
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import Dim, add, product_of
+from tftypes._sizes import Dim, add, product_of, shape_text
 
 image_module, decoders = under("image"), under("image", "io")
 _FROM_FILE = "the size of an image in a file"

@@ -8,9 +8,9 @@ from tftypes._analysis.models.tensorflow.operations import under
 from tftypes._analysis.models.tensorflow.reductions import norm
 from tftypes._analysis.models.tensorflow.selecting import named
 from tftypes._analysis.rules import layout, making, products
-from tftypes._analysis.shapes import Shape, agree, broadcast, last, ranked, same_shape, shape_text
+from tftypes._analysis.shapes import Shape, agree, broadcast, last, ranked, same_shape
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import Dim, add, extreme
+from tftypes._sizes import Dim, add, extreme, shape_text
 
 linalg, top_and_linalg = under("linalg"), under("", "linalg")
 

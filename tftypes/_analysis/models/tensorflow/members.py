@@ -6,10 +6,10 @@ from tftypes._analysis.models.tensorflow.datatypes import dtype_value
 from tftypes._analysis.models.tensorflow.dynamic import is_dynamic, shape_given, static_shape
 from tftypes._analysis.models.tensorflow.operands import is_strict, number, tensor
 from tftypes._analysis.rules import dtypes, elements, indexing, suspicions
-from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, has_rank, replaced, same_shape, shape_text
+from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, has_rank, replaced, same_shape
 from tftypes._analysis.values import Gap, Measured, Tensor, Unknown, Value, size_value
 from tftypes._analysis.values.unknown import Kind
-from tftypes._sizes import Dim, Expr
+from tftypes._sizes import Dim, Expr, shape_text
 
 # The most rows of a tensor that are gone through one by one.
 _MAX_ROWS = 32

@@ -30,12 +30,11 @@ from tftypes._analysis.shapes import (
     ranked,
     replaced,
     same_shape,
-    shape_text,
     size_at,
     with_rank,
 )
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import multiply
+from tftypes._sizes import multiply, shape_text
 
 nn, nn_and_math = under("nn"), under("nn", "math")
 _FLOATS = ("float",)

@@ -8,7 +8,7 @@ from tftypes._analysis.models import reading
 from tftypes._analysis.models.tensorflow.dynamic import StaticShape, has_shown_none, shape_given
 from tftypes._analysis.rules import dtypes, elements, total
 from tftypes._analysis.rules.elements import Elements
-from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, has_rank, ranked, same_shape, shape_text, tidy
+from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, has_rank, ranked, same_shape, tidy
 from tftypes._analysis.values import (
     MAX_VALUES,
     DType,
@@ -25,7 +25,7 @@ from tftypes._analysis.values import (
 )
 from tftypes._analysis.values.joining import kind_of
 from tftypes._analysis.values.tensors import join_shapes
-from tftypes._sizes import Dim
+from tftypes._sizes import Dim, shape_text
 
 # Unlike the host's settings, this still holds when a function is run on its own.
 BEHAVIOUR: Instance = Instance()

@@ -19,9 +19,9 @@ from tftypes._analysis.models.tensorflow.operands import (
 )
 from tftypes._analysis.models.tensorflow.operations import Operations, under
 from tftypes._analysis.rules import dtypes, elements, making, suspicions, total
-from tftypes._analysis.shapes import UNKNOWN, Shape, Unsure, ranked, same_shape, shape_text
+from tftypes._analysis.shapes import UNKNOWN, Shape, Unsure, ranked, same_shape
 from tftypes._analysis.values import Tensor, Unknown, Value
-from tftypes._sizes import product_of
+from tftypes._sizes import product_of, shape_text
 
 top_and_math, math = under("", "math"), under("math")
 

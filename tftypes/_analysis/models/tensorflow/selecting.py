@@ -18,12 +18,11 @@ from tftypes._analysis.shapes import (
     last,
     ranked,
     same_shape,
-    shape_text,
     tidy,
     with_rank,
 )
 from tftypes._analysis.values import Class, DType, Tensor, Value, record
-from tftypes._sizes import Dim, subtract
+from tftypes._sizes import Dim, shape_text, subtract
 
 
 @cache

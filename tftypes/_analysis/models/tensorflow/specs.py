@@ -4,8 +4,9 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models.table import Names, lookup
 from tftypes._analysis.models.tensorflow.datatypes import dtype_value, read_dtype
 from tftypes._analysis.models.tensorflow.dynamic import StaticShape, TensorShape, shape_given, tensor_shape
-from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, element_count, same_shape, shape_text, tidy
+from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, element_count, same_shape, tidy
 from tftypes._analysis.values import Gap, Instance, List, Measured, Tensor, Unknown, Value, has_gap, size_value
+from tftypes._sizes import shape_text
 
 tf = Names("tensorflow")
 own = Names("tensorflow.TensorShape")

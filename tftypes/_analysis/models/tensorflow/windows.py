@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from tftypes._analysis.rules import Sizes, windows
-from tftypes._analysis.shapes import Clash, Shape, Unsure, agree, has_rank, ranked, shape_text, with_rank
-from tftypes._sizes import Dim, add, divide, extreme, is_fraction, multiply, subtract
+from tftypes._analysis.shapes import Clash, Shape, Unsure, agree, has_rank, ranked, with_rank
+from tftypes._sizes import Dim, add, divide, extreme, is_fraction, multiply, shape_text, subtract
 
 _Dims = tuple[Dim, ...]
 

@@ -26,11 +26,10 @@ from tftypes._analysis.shapes import (
     must_broadcast_to,
     ranked,
     replaced,
-    shape_text,
     size_at,
 )
 from tftypes._analysis.values import DTypeObject, Tensor, Unknown, Value
-from tftypes._sizes import Dim, add, extreme, floor_divide, lone_atom, multiply, subtract
+from tftypes._sizes import Dim, add, extreme, floor_divide, lone_atom, multiply, shape_text, subtract
 
 _ATTRIBUTE = Names("torch.Tensor").attribute
 

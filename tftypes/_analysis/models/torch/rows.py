@@ -7,8 +7,9 @@ from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.torch.common import must_be_torch, tensor
 from tftypes._analysis.models.torch.promotion import must_cast
 from tftypes._analysis.rules import dtypes, suspicions
-from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, must_broadcast_to, shape_text
+from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, must_broadcast_to
 from tftypes._analysis.values import Gap, Tensor, Value
+from tftypes._sizes import shape_text
 
 _CONVERSIONS = frozenset(
     {"as_tensor", "contiguous", "cpu", "cuda", "double", "float", "half", "int", "long", "to", "type", "type_as"}

@@ -23,11 +23,11 @@ from tftypes._analysis.shapes import (
     ranked,
     replaced,
     same_shape,
-    shape_text,
     size_at,
     with_rank,
 )
 from tftypes._analysis.values import MAX_VALUES, Gap, Tensor, Unknown, Value
+from tftypes._sizes import shape_text
 
 _EVERYTHING = slice(None)
 

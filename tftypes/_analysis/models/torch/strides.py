@@ -5,8 +5,9 @@ from itertools import accumulate, pairwise
 from operator import mul
 
 from tftypes._analysis.rules import notes
-from tftypes._analysis.shapes import Clash, Shape, has_rank, shape_text
+from tftypes._analysis.shapes import Clash, Shape, has_rank
 from tftypes._analysis.values import Tensor
+from tftypes._sizes import shape_text
 
 # For each axis, its place in memory.
 _KEY = "order in memory"

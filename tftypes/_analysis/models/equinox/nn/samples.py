@@ -1,8 +1,8 @@
 """Checking that a layer is given one sample, and saying so where it is given a batch."""
 
-from tftypes._analysis.shapes import Clash, Shape, axes_text, has_rank, shape_text, with_rank
+from tftypes._analysis.shapes import Clash, Shape, axes_text, has_rank, with_rank
 from tftypes._analysis.values import Tensor
-from tftypes._sizes import Dim, differ
+from tftypes._sizes import Dim, differ, shape_text
 
 USE_VMAP = ": a layer takes one sample, so map it over the other axes with jax.vmap"
 

@@ -12,9 +12,9 @@ from tftypes._analysis.models.python.builtins.basics import vague
 from tftypes._analysis.models.python.builtins.mappings import has_key
 from tftypes._analysis.models.python.plain import some, verdict
 from tftypes._analysis.models.table import Names
-from tftypes._analysis.shapes import Clash, shape_text
+from tftypes._analysis.shapes import Clash
 from tftypes._analysis.values import MISSING, Dict, Instance, Set, Tensor, Unknown, Value, touch
-from tftypes._sizes import differ
+from tftypes._sizes import differ, shape_text
 
 
 class Session(Instance):

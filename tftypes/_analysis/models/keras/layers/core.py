@@ -29,18 +29,9 @@ from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.tensorflow.datatypes import read_dtype
 from tftypes._analysis.models.tensorflow.dynamic import is_dynamic
 from tftypes._analysis.rules import dtypes, products
-from tftypes._analysis.shapes import (
-    Clash,
-    Shape,
-    Unsure,
-    broadcast,
-    last,
-    locate_all,
-    ranked,
-    shape_text,
-)
+from tftypes._analysis.shapes import Clash, Shape, Unsure, broadcast, last, locate_all, ranked
 from tftypes._analysis.values import Dict, Gap, Tensor, Unknown, Value, size_value
-from tftypes._sizes import Dim
+from tftypes._sizes import Dim, shape_text
 
 
 @layers()

@@ -12,8 +12,9 @@ from tftypes._analysis.models.tensorflow.dynamic import shape_given, static_shap
 from tftypes._analysis.models.tensorflow.operations import is_symbolic
 from tftypes._analysis.models.tensorflow.selecting import sliced
 from tftypes._analysis.models.tensorflow.training import custom_gradient
-from tftypes._analysis.shapes import Clash, Unsure, has_rank, shape_text, with_rank
+from tftypes._analysis.shapes import Clash, Unsure, has_rank, with_rank
 from tftypes._analysis.values import Gap, Tensor, Unknown, Value, shape_value
+from tftypes._sizes import shape_text
 
 core = under("core")
 

@@ -11,9 +11,9 @@ from tftypes._analysis.models.tensorflow.dynamic import shape_given
 from tftypes._analysis.models.tensorflow.operations import Operations
 from tftypes._analysis.models.tensorflow.windows import Images
 from tftypes._analysis.rules import dtypes
-from tftypes._analysis.shapes import Clash, Shape, Unsure, agree, has_rank, ranked, shape_text, with_rank
+from tftypes._analysis.shapes import Clash, Shape, Unsure, agree, has_rank, ranked, with_rank
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import Dim, add, multiply, product_of
+from tftypes._sizes import Dim, add, multiply, product_of, shape_text
 
 image = Operations("keras.ops.image")
 

@@ -21,12 +21,11 @@ from tftypes._analysis.shapes import (
     ranked,
     replaced,
     same_shape,
-    shape_text,
     size_at,
     with_rank,
 )
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import divide, is_fraction
+from tftypes._sizes import divide, is_fraction, shape_text
 
 nn = under("nn")
 

@@ -5,9 +5,9 @@ from tftypes._analysis.models.reading import is_size, size, sizes
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.torch import promotion
 from tftypes._analysis.rules import Sizes, dtypes
-from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, has_rank, shape_text, with_rank
+from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, has_rank, with_rank
 from tftypes._analysis.values import DType, Gap, Tensor, Unknown, Value
-from tftypes._sizes import Dim, best, differ, size_text
+from tftypes._sizes import Dim, best, differ, shape_text, size_text
 
 FUNCTIONAL = Names("torch.nn.functional")
 ALSO_IN_TORCH = Names("torch.nn.functional", "torch")

@@ -25,11 +25,10 @@ from tftypes._analysis.shapes import (
     has_rank,
     last,
     must_broadcast_to,
-    shape_text,
     with_rank,
 )
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import Dim, add, multiply
+from tftypes._sizes import Dim, add, multiply, shape_text
 
 _SDPA = "scaled_dot_product_attention"
 _HEADS = "MultiheadAttention"

@@ -14,9 +14,9 @@ from tftypes._analysis.models.torch.nn.operands import (
     takes,
 )
 from tftypes._analysis.rules import windows
-from tftypes._analysis.shapes import Shape, last, shape_text, with_rank
+from tftypes._analysis.shapes import Shape, last, with_rank
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import Dim, floor_divide, multiply, product_of
+from tftypes._sizes import Dim, floor_divide, multiply, product_of, shape_text
 
 
 def _must_fit(name: str, rank: int, x: Tensor, channels: Dim) -> None:

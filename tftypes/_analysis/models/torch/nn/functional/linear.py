@@ -28,12 +28,11 @@ from tftypes._analysis.shapes import (
     last,
     ranked,
     same_shape,
-    shape_text,
     size_at,
     with_rank,
 )
 from tftypes._analysis.values import Tensor, Unknown, Value
-from tftypes._sizes import Dim, floor_divide, multiply, subtract
+from tftypes._sizes import Dim, floor_divide, multiply, shape_text, subtract
 
 _NO_CHANCE = 1e-6
 

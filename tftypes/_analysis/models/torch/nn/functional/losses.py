@@ -29,13 +29,12 @@ from tftypes._analysis.shapes import (
     last,
     must_broadcast_to,
     ranked,
-    shape_text,
     size_at,
     split,
     with_rank,
 )
 from tftypes._analysis.values import DType, Either, Tensor, Unknown, Value
-from tftypes._sizes import Dim
+from tftypes._sizes import Dim, shape_text
 
 _FLOATS = ("float32", "float64", "float16", "bfloat16")
 

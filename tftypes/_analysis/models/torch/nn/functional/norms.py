@@ -14,9 +14,9 @@ from tftypes._analysis.models.torch.nn.operands import (
     takes,
 )
 from tftypes._analysis.rules import dtypes, windows
-from tftypes._analysis.shapes import Clash, Shape, element_count, has_rank, last, ranked, shape_text, split
+from tftypes._analysis.shapes import Clash, Shape, element_count, has_rank, last, ranked, split
 from tftypes._analysis.values import DType, Tensor, Value
-from tftypes._sizes import Dim
+from tftypes._sizes import Dim, shape_text
 
 _TORCH = Names("torch")
 

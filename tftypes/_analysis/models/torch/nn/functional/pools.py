@@ -17,9 +17,9 @@ from tftypes._analysis.models.torch.nn.operands import (
     truth,
 )
 from tftypes._analysis.rules import windows
-from tftypes._analysis.shapes import Clash, Shape, has_rank, last, shape_text
+from tftypes._analysis.shapes import Clash, Shape, has_rank, last
 from tftypes._analysis.values import Tensor, Value, has_gap
-from tftypes._sizes import Dim
+from tftypes._sizes import Dim, shape_text
 
 
 def _with_indices(x: Tensor, shape: Shape, return_indices: Value) -> Value:

@@ -14,19 +14,9 @@ from tftypes._analysis.models.torch.nn.operands import (
     size_list,
 )
 from tftypes._analysis.rules import layout, suspicions, windows
-from tftypes._analysis.shapes import (
-    ANY_AXES,
-    Clash,
-    Shape,
-    has_rank,
-    last,
-    ranked,
-    shape_text,
-    split,
-    with_rank,
-)
+from tftypes._analysis.shapes import ANY_AXES, Clash, Shape, has_rank, last, ranked, split, with_rank
 from tftypes._analysis.values import Tensor, Unknown, Value, has_gap
-from tftypes._sizes import Dim, Expr, floor_divide, multiply
+from tftypes._sizes import Dim, Expr, floor_divide, multiply, shape_text
 
 _MODE_RANKS = {"linear": 3, "bilinear": 4, "bicubic": 4, "lanczos": 4, "trilinear": 5}
 

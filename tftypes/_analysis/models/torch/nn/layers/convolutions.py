@@ -10,9 +10,9 @@ from tftypes._analysis.models.torch.nn.module import NN, Module
 from tftypes._analysis.models.torch.nn.operands import int_value, repeated, setting
 from tftypes._analysis.models.torch.nn.parameters import only_if, parameter, weights_dtype
 from tftypes._analysis.rules import making, windows
-from tftypes._analysis.shapes import Clash, Shape, has_rank, last, ranked, shape_text
+from tftypes._analysis.shapes import Clash, Shape, has_rank, last, ranked
 from tftypes._analysis.values import List, Tensor, Unknown, Value, has_gap
-from tftypes._sizes import add, floor_divide, multiply, subtract
+from tftypes._sizes import add, floor_divide, multiply, shape_text, subtract
 
 CONVOLUTIONS: dict[str, type[Module]] = {}
 

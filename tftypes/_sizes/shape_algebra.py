@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from tftypes._specs.axis_algebra import all_of, are_satisfiable, common_axis, implies
-from tftypes._specs.terms import (
+from tftypes._sizes.axis_algebra import all_of, are_satisfiable, common_axis, implies
+from tftypes._sizes.terms import (
     ANY_SHAPE,
     Broadcastable,
     BroadcastShape,

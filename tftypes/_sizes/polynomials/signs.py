@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from tftypes._sizes.terms import (
+from tftypes._sizes.polynomials.expressions import (
     ONE,
     Atom,
     Expr,

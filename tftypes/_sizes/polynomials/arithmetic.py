@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from math import gcd
 
-from tftypes._sizes.signs import divisors_in, is_at_least
-from tftypes._sizes.terms import (
+from tftypes._sizes.polynomials.expressions import (
     MAX_SIZE,
     ONE,
     Atom,
@@ -21,6 +20,7 @@ from tftypes._sizes.terms import (
     terms_of,
     times,
 )
+from tftypes._sizes.polynomials.signs import divisors_in, is_at_least
 
 
 class _TooLargeError(Exception):

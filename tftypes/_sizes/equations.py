@@ -1,9 +1,13 @@
-"""Evaluating computed axes, and solving them for a lone unknown."""
+"""Evaluating computed axes, and solving them for a lone unknown.
+
+torch.compile traces this module, with symbols for sizes. So it compares sizes but never hashes or prints them.
+"""
 
 from collections.abc import Mapping
 from typing import Any, Final
 
-from tftypes._specs.terms import Axis, Computed, Named, compute, variables_in
+from tftypes._sizes.operations import OPERATIONS
+from tftypes._sizes.terms import Axis, Computed, Named, compute, variables_in
 
 
 class _Outcome:
@@ -59,27 +63,20 @@ def solve(term: Axis, size: Any, known: Known) -> Any:
     return solve(term.left if is_left else term.right, operand, known)
 
 
-def _operand(operation: str, other: Any, size: Any, is_left: bool) -> Any:
+def _operand(name: str, other: Any, size: Any, is_left: bool) -> Any:
     """What one operand must be for the result to be `size`, given the other."""
-    if operation == "Add":
-        return size - other
-    if operation == "Sub":
-        return size + other if is_left else other - size
-    if operation == "Mul":
-        return _quotient(size, other)
-    if operation == "Div":
-        if is_left:
-            return size * other if other != 0 else IMPOSSIBLE
-        return IMPOSSIBLE if other == 0 and size != 0 else _quotient(other, size)
-    if size == other:
+    operation = OPERATIONS[name]
+    inverse = operation.for_left if is_left else operation.for_right
+    if inverse is None:
         return UNKNOWN
-    return size if (size < other) == (operation == "Min") else IMPOSSIBLE
-
-
-def _quotient(product: Any, factor: Any) -> Any:
-    if factor == 0:
-        return UNKNOWN if product == 0 else IMPOSSIBLE
-    return product // factor if product % factor == 0 else IMPOSSIBLE
+    operand = compute(*inverse(size, other))
+    if operand is not None:
+        result = compute(name, operand, other) if is_left else compute(name, other, operand)
+        if result is None or result != size:
+            return IMPOSSIBLE
+    if operation.absorbs is not None and size == other and operation.absorbs(other):
+        return UNKNOWN
+    return IMPOSSIBLE if operand is None else operand
 
 
 def _solve_repeated(term: Computed, size: Any, known: Known) -> Any:

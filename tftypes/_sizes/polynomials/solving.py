@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import lcm, prod
 
-from tftypes._sizes.arithmetic import add, divide, floor_divide, multiply, product_of, subtract
-from tftypes._sizes.ordering import extreme
-from tftypes._sizes.terms import (
+from tftypes._sizes.polynomials.arithmetic import add, divide, floor_divide, multiply, product_of, subtract
+from tftypes._sizes.polynomials.expressions import (
     MAX_SIZE,
     ONE,
     Atom,
@@ -22,6 +21,7 @@ from tftypes._sizes.terms import (
     names_of,
     symbol,
 )
+from tftypes._sizes.polynomials.ordering import extreme
 
 _NAMES = ("variable", "label", "run", "inferred")
 # Unrelated values, for trying out sizes that round.

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from tftypes._specs.arithmetic import IMPOSSIBLE, UNKNOWN, evaluate, solve
-from tftypes._specs.terms import AllOf, Axis, Broadcastable, Computed, Named, OneOf, compute, fixed_size
+from tftypes._sizes.equations import IMPOSSIBLE, UNKNOWN, evaluate, solve
+from tftypes._sizes.terms import AllOf, Axis, Broadcastable, Computed, Named, OneOf, compute, fixed_size
 
 
 def constraints(axis: Axis) -> tuple[Axis, ...]:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from math import gcd
 from typing import Literal
 
-from tftypes._sizes.arithmetic import multiply, subtract
-from tftypes._sizes.signs import divisors_in, is_at_least
-from tftypes._sizes.terms import ONE, Atom, Dim, Expr, from_terms, symbol
+from tftypes._sizes.polynomials.arithmetic import multiply, subtract
+from tftypes._sizes.polynomials.expressions import ONE, Atom, Dim, Expr, from_terms, symbol
+from tftypes._sizes.polynomials.signs import divisors_in, is_at_least
 
 _TESTS: dict[str, Callable[[int, int], bool]] = {
     "<": operator.lt,
