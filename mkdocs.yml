@@ -9,7 +9,7 @@ plugins:
       handlers:
         python:
           options:
-            filters: ["!^_"]
+            filters: ["!^_", "!__$"]
             inherited_members: true
             show_attribute_values: false
             show_bases: false

@@ -49,3 +49,11 @@ def test_the_guide_draws_the_real_plan(tmp_path):
     need("rich")
     [(command, shown)] = sessions((DOCS / "guides/models/checkpoints.md").read_text())
     replay(command, shown, tmp_path)
+
+
+def test_the_guide_shows_what_the_checker_says(tmp_path):
+    need("mypy")
+    text = (DOCS / "guides/code/static-checking.md").read_text()
+    (tmp_path / "model.py").write_text(text.partition("```python\n")[2].partition("```")[0])
+    [(command, shown)] = sessions(text)
+    replay(command, shown, tmp_path)

@@ -30,8 +30,6 @@ def checked_files(tmp_path_factory, tf, keras, torch, jax):
         (folder / f"{framework}_revealed.py").write_text(running.revealing_returns(source_of(framework)))
         for number, bug in enumerate(BUGS[framework]):
             (folder / f"{framework}_bug_{number}.py").write_text(plant(framework, bug))
-    page = (ROOT / "docs/guides/code/static-checking.md").read_text()
-    (folder / "model.py").write_text(page.partition("```python\n")[2].partition("```")[0])
     generated = {}
     for framework in programs.FRAMEWORKS:
         sample, _ = programs.generate(framework, SAMPLE)

@@ -10,7 +10,6 @@ import pytest
 from tests.examples.planted_bugs import BUGS, FRAMEWORKS
 from tests.plugin.running import CASES, errors_of, of_file, static_cases
 from tests.static.checkers import deviations, verdicts
-from tests.support import ROOT
 
 # Lines that the checkers' shared cases allow because no stub can see the bug, and that do fail when they run.
 REAL_BUGS = {"axes": {"false: return Add"}, "program": {"false: result to numpy", "false: chains"}} | {
@@ -71,11 +70,3 @@ def test_a_planted_bug_is_found_in_its_own_function(checked_files, framework, nu
     found = [report for report in errors_of(checked_files.reports, name) if report.code == "tensor-shape"]
     assert found
     assert all(home.lineno <= report.line <= home.end_lineno for report in found)
-
-
-def test_the_docs_example_gives_what_the_page_shows(checked_files):
-    page = (ROOT / "docs/guides/code/static-checking.md").read_text()
-    reports = of_file(checked_files.reports, "model.py")
-    assert len(reports) == 3
-    for report in reports:
-        assert f"model.py:{report.line}: {'error' if report.is_error else 'note'}: {report.message}" in page
