@@ -46,7 +46,7 @@ def test_the_tutorial_shows_what_happens(tmp_path, torch, with_mypy):
 
 
 def test_the_guide_draws_the_real_plan(tmp_path):
-    need("rich")
+    need("google.protobuf")
     [(command, shown)] = sessions((DOCS / "guides/models/checkpoints.md").read_text())
     replay(command, shown, tmp_path)
 
