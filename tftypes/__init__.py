@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from tftypes._checking import checked, reveal_shape
-from tftypes._types import hooks as _hooks
 from tftypes._types.containers import Nest, Optional
 from tftypes._types.dtypes import (
     BFloat16,
@@ -73,26 +72,6 @@ from tftypes._types.shapes import (
     Sub,
 )
 from tftypes._types.tensors import SupportsTensor, Tensor, TensorLike, Variable
-
-_hooks.connect(
-    empty_optional="tftypes._specs.optional:Absent",
-    convert_to_tensor="tftypes._conversion.convert:convert_to_tensor",
-    could_fit="tftypes._checking.general.merger:could_fit",
-    fits="tftypes._checking.values:fits",
-    is_bound_tensor="tftypes._frameworks:is_bound_tensor",
-    is_bound_tensor_class="tftypes._frameworks:is_bound_tensor_class",
-    is_composite_tensor="tftypes._frameworks.tensors:is_composite_tensor",
-    is_shape="tftypes._frameworks:is_shape",
-    is_symbolic="tftypes._frameworks.tensors:is_symbolic",
-    is_symbolic_class="tftypes._frameworks.tensors:is_symbolic_class",
-    is_tensor="tftypes._frameworks.tensors:judge_tensor",
-    is_tensor_like="tftypes._conversion.routes:is_tensor_like",
-    is_tensor_like_class="tftypes._conversion.routes:is_tensor_like_class",
-    is_tensor_class="tftypes._frameworks:is_tensor_class",
-    optional_of="tftypes._specs.optional:Present",
-    pydantic_schema="tftypes._checking.pydantic_fields:field_schema",
-    recognise_dtype="tftypes._frameworks:recognise_dtype",
-)
 
 # Annotating a function should not pay for the rest, so these load on first use.
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import Any
 from tftypes._checking.decorator.wrapper import call_of, is_wrapper
 from tftypes._checking.general.input_signature import merged_specs
 from tftypes._frameworks.base import loaded
+from tftypes._frameworks.tensorflow_internals import internal, is_composite
 from tftypes._specs.functions import AnnotatedFunction, called_method, has_code
 from tftypes._specs.records import FORWARDS
 from tftypes._specs.signature import Signature
@@ -16,8 +17,6 @@ from tftypes._specs.spec_forms import spec_from_form
 from tftypes._specs.spec_of import spec_of
 from tftypes._specs.structure import flatten, map_nest
 from tftypes._types.errors import AnnotationError
-
-_TF_TYPES = "tensorflow.python.types.core"
 
 
 def signature_of(function: Callable[..., Any]) -> Signature:
@@ -29,20 +28,20 @@ def signature_of(function: Callable[..., Any]) -> Signature:
     Raises:
         AnnotationError: An annotation cannot be understood, or the argument is not a Python function.
     """
-    if isinstance(function, loaded(_TF_TYPES, "ConcreteFunction")):
+    if isinstance(function, internal("ConcreteFunction")):
         return _of_concrete(function)
     if isinstance(function, functools.partial):
         whole = signature_of(function.func)
         unbound = signature_without_evaluating(function).parameters.keys() - function.keywords.keys()
         return Signature({name: spec for name, spec in whole.inputs.items() if name in unbound}, whole.outputs)
     target = _python_function(function)
-    if isinstance(target, loaded("tensorflow.python.saved_model.function_deserialization", "RestoredFunction")):
+    if isinstance(target, internal("RestoredFunction")):
         return _of_restored(target.concrete_functions)
     annotated = annotated_function(target, function if isinstance(function, type) else None)
     parsed = annotated.parse_finally()
     inputs = {one.name: spec_from_form(one.whole_form) for one in parsed.parameters}
     given = call_of(inner).input_signature if is_wrapper(inner := _innermost(target)) else None
-    if given is None and isinstance(target, loaded(_TF_TYPES, "PolymorphicFunction")):
+    if given is None and isinstance(target, internal("PolymorphicFunction")):
         given = target.input_signature or None
     if given is not None:
         inputs |= {name: spec for name, spec in merged_specs(annotated, parsed, given).items() if spec is not None}
@@ -91,7 +90,7 @@ def _of_concrete(function: Any) -> Signature:
 
     def spec(_: object, leaf: Any) -> Any:
         is_tensor = isinstance(leaf, (loaded("tensorflow", "TypeSpec"), loaded("tensorflow", "Tensor")))
-        return spec_of(leaf) if is_tensor or hasattr(type(leaf), "_type_spec") else None
+        return spec_of(leaf) if is_tensor or is_composite(leaf) else None
 
     args, kwargs = function.structured_input_signature
     inputs = map_nest(spec, {**dict(zip(function.function_type.parameters, args, strict=False)), **kwargs})

@@ -10,7 +10,7 @@ from tftypes._checking.generated.callers import enclosing_call, running
 from tftypes._checking.generated.evidence import VALUE
 from tftypes._checking.generated.probes import Probe, as_given
 from tftypes._checking.switch import checks_are_on
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._specs.forms import Form
 from tftypes._specs.parser import Parser
 from tftypes._specs.trees import Context

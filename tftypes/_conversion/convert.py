@@ -14,7 +14,7 @@ from tftypes._conversion.routes import route_of
 from tftypes._conversion.survey import Survey, Whole
 from tftypes._conversion.traced import convert_traced
 from tftypes._frameworks import as_dtype, dtype_of, is_tensor
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._frameworks.base import Framework
 from tftypes._frameworks.numpy import NUMPY
 from tftypes._frameworks.tensors import FRAMEWORKS

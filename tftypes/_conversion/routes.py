@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from threading import RLock
 from typing import NamedTuple
 
-from tftypes._conversion import protocols, registry, tensorflow_registry
+from tftypes._conversion import protocols, registry
 from tftypes._conversion.limits import NUMERIC
 from tftypes._conversion.registry import Converter
-from tftypes._conversion.tensorflow_registry import REGISTRY_MODULE
 from tftypes._frameworks import as_dtype, framework_of, is_tensor_class
 from tftypes._frameworks.base import derives, loaded
 from tftypes._frameworks.dtypes import PYTHON_SCALARS
 from tftypes._frameworks.numpy import NUMPY
+from tftypes._frameworks.tensorflow_internals import CONVERSIONS, has_conversion, watch_conversions
 from tftypes._frameworks.tensors import NO_FRAMEWORK
 from tftypes._types.compilers import run_while_compiling
 from tftypes._types.dtype_table import ConcreteDType
@@ -60,12 +60,12 @@ class _RefusedUnlessTensorFlow:
         self._cls = cls
 
     def __bool__(self) -> bool:
-        return REGISTRY_MODULE in _modules and is_tensor_like_class(self._cls)
+        return CONVERSIONS in _modules and is_tensor_like_class(self._cls)
 
 
 def route_of(cls: type) -> Route:
     """How instances of the class convert. A route with nothing in it means that they do not."""
-    if _watches_tensorflow or REGISTRY_MODULE not in _modules:
+    if _watches_tensorflow or CONVERSIONS not in _modules:
         try:
             return _routes[cls]
         except (KeyError, TypeError):
@@ -95,7 +95,7 @@ def _watch() -> int:
     """Make sure of hearing about the next change, and give the era that it will end."""
     global _watches_tensorflow
     era = _era
-    if tensorflow_registry.watch(_forget) and not _watches_tensorflow:
+    if watch_conversions(_forget) and not _watches_tensorflow:
         _forget()
         _watches_tensorflow = True
     return era
@@ -119,7 +119,7 @@ def _find_route(cls: type) -> Route:
     if _offers(cls, "__tf_tensor__") and not issubclass(cls, loaded("tensorflow", "Operation")):
         converters.append(protocols.by_own_method)
     converters += registry.registered_converters(cls)
-    if tensorflow_registry.is_registered(cls):
+    if has_conversion(cls):
         converters.append(protocols.by_tensorflow)
     has_interface = any(getattr(cls, name, None) is not None for name in ("__array_interface__", "__array_struct__"))
     if _offers(cls, "__array__") or has_interface or issubclass(cls, _BUFFERS):

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from tftypes._conversion import registry, tensorflow_registry
+from tftypes._conversion import registry
 from tftypes._conversion.convert import convert
 from tftypes._conversion.refusal import RefusalError
 from tftypes._conversion.survey import call_converter
-from tftypes._frameworks import as_dtype
+from tftypes._frameworks import as_dtype, tensorflow_internals
 from tftypes._frameworks.base import imported
 from tftypes._frameworks.tensorflow import import_tensorflow
 
@@ -41,4 +41,4 @@ def _bridge(value: Any, dtype: Any = None, name: str | None = None, as_ref: bool
     return NotImplemented
 
 
-tensorflow_registry.OWN_BRIDGES.append(_bridge)
+tensorflow_internals.OWN_BRIDGES.append(_bridge)

@@ -10,7 +10,7 @@ from tftypes._conversion.casts import kind_converts
 from tftypes._conversion.limits import NUMERIC, fits
 from tftypes._conversion.survey import MAX_DEPTH
 from tftypes._frameworks import as_dtype
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._frameworks.base import loaded
 from tftypes._frameworks.dtypes import PYTHON_SCALARS
 from tftypes._types.compilers import run_while_compiling

@@ -17,6 +17,7 @@ from tftypes._frameworks.base import (
     loaded,
 )
 from tftypes._frameworks.numpy import in_native_order, text_as_bytes
+from tftypes._frameworks.tensorflow_internals import eager_reads, internal, quick_shape
 from tftypes._types.dtype_table import ConcreteDType, concrete
 
 _ALIGNMENT = 64
@@ -45,17 +46,14 @@ class TensorFlow(Framework):
         return concrete(candidate.base_dtype.name, candidate.size)
 
     def shape(self, tensor: Any) -> Sizes | None:
-        if isinstance(tensor, loaded("tensorflow", "Tensor")) and hasattr(tensor, "_shape_tuple"):
-            sizes: Sizes | None = tensor._shape_tuple()  # Private, but seven times as fast as `shape`.
-            return sizes
+        if isinstance(tensor, loaded("tensorflow", "Tensor")):
+            return quick_shape(tensor)
         return known_sizes(tensor.shape)
 
     def quick_reads(self, cls: Any) -> tuple[Read, Read] | None:
         if self.decides_by_instance(cls):
             return None
-        if issubclass(cls, loaded("tensorflow", "Tensor")) and hasattr(cls, "_datatype_enum"):  # An eager tensor.
-            return cls._datatype_enum, cls._shape_tuple
-        return "dtype", _listed_shape
+        return (issubclass(cls, loaded("tensorflow", "Tensor")) and eager_reads(cls)) or ("dtype", _listed_shape)
 
     def native_dtype(self, dtype: ConcreteDType) -> Any:
         """TensorFlow's dtype for one of ours."""
@@ -65,8 +63,7 @@ class TensorFlow(Framework):
         return self.decides_by_instance(type(tensor)) and not self.is_dense(tensor)
 
     def is_traced_class(self, cls: type) -> bool:
-        symbolic = loaded("tensorflow.python.framework.ops", "SymbolicTensor")
-        return issubclass(cls, (symbolic, loaded("keras", "KerasTensor")))
+        return issubclass(cls, (internal("SymbolicTensor"), loaded("keras", "KerasTensor")))
 
     def is_traced(self, tensor: Any) -> bool:
         tf = sys.modules.get("tensorflow")
@@ -75,7 +72,7 @@ class TensorFlow(Framework):
         return not tf.executing_eagerly()  # Reading a variable then gives a symbol.
 
     def may_be_taped(self, tensor: Any) -> bool:
-        is_recording = loaded("tensorflow.python.eager.record", "could_possibly_record")
+        is_recording = internal("could_possibly_record")
         return bool(is_recording and is_recording()) and any(kind in str(tensor.dtype) for kind in ("float", "complex"))
 
     def can_lend(self, tensor: Any) -> bool:

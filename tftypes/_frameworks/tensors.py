@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._frameworks.base import Framework, Sizes, loaded
 from tftypes._frameworks.jax import JAX
 from tftypes._frameworks.numpy import NUMPY

@@ -13,6 +13,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from tftypes._frameworks import dtype_of, framework_of, is_tensor, recognise_dtype, shape_of
+from tftypes._frameworks.torch_internals import BUFFERS, CHILDREN, PARAMETERS, has_hooks
 from tftypes._types.dtype_table import CLASSES
 
 _UNKNOWN = "_a_live_value_"
@@ -168,7 +169,7 @@ class Prelude:
 
     def _layer(self, layer: Any, name: str, depth: int) -> str:
         """torch's own constructor is given the layer's settings, and the rest is put in place as it is now."""
-        if layer._forward_hooks or layer._forward_pre_hooks or "forward" in vars(layer):
+        if has_hooks(layer) or "forward" in vars(layer):
             return _UNKNOWN
         base = next(cls for cls in type(layer).__mro__ if cls.__module__.startswith("torch."))
         settings = ", ".join(f"{key}={self._spelt(one, depth)}" for key, one in _settings_of(layer, base))
@@ -177,12 +178,12 @@ class Prelude:
         self._instance(layer, name, {}, depth)
         self._emit(f"{self._spelt(base, depth)}.__init__({name}, {settings})")
         torch = self._spelt(sys.modules["torch"], depth)
-        for key, one in layer._modules.items():
+        for key, one in vars(layer)[CHILDREN].items():
             self._emit(f"{name}.add_module({key!r}, {self._spelt(one, depth)})")
-        for key, one in layer._parameters.items():
+        for key, one in vars(layer)[PARAMETERS].items():
             weight = "None" if one is None else f"{torch}.nn.Parameter({self._spelt(one, depth)}, False)"
             self._emit(f"setattr({name}, {key!r}, {weight})")
-        for key, one in layer._buffers.items():
+        for key, one in vars(layer)[BUFFERS].items():
             self._emit(f"{name}.register_buffer({key!r}, {self._spelt(one, depth)})")
         if base is type(layer):
             attributes = {"training": attributes["training"]}

@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-import tftypes
+from tftypes._types.errors import Error
 
 
 def pytest_addoption(parser: Any) -> None:
@@ -28,9 +28,11 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, None, No
     """This comes before any conftest.py, which may import the package."""
     packages = _packages(early_config.known_args_namespace)
     if packages:
+        from tftypes._instrument.import_hook import install_import_hook  # Every pytest run loads this module.
+
         try:
-            early_config.add_cleanup(tftypes.install_import_hook(*packages).uninstall)
-        except tftypes.Error as error:
+            early_config.add_cleanup(install_import_hook(*packages).uninstall)
+        except Error as error:
             raise pytest.UsageError(f"--tftypes: {error}") from None
     return (yield)
 

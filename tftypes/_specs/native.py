@@ -5,6 +5,7 @@ from typing import Any, Self
 from tftypes._frameworks import dtype_of, shape_of
 from tftypes._frameworks.base import loaded
 from tftypes._frameworks.tensorflow import import_tensorflow
+from tftypes._frameworks.tensorflow_internals import element_spec, internal, is_composite, native_spec
 from tftypes._specs.shape import TensorShape, shape_from_terms
 from tftypes._specs.structure import Path, flatten, map_nest, path_text
 from tftypes._specs.tensor_spec import (
@@ -17,8 +18,6 @@ from tftypes._specs.tensor_spec import (
 )
 from tftypes._specs.type_spec import TypeSpec, as_spec
 from tftypes._types.errors import ConversionError
-
-_VARIABLES = "tensorflow.python.ops.resource_variable_ops"  # VariableSpec has no public name.
 
 
 class TensorFlowSpec(TypeSpec):
@@ -57,7 +56,7 @@ def is_native_spec(thing: object) -> bool:
 
 def is_native(thing: object) -> bool:
     """Whether this is a framework's spec, or a composite value of TensorFlow's."""
-    return is_native_spec(thing) or hasattr(type(thing), "_type_spec")
+    return is_native_spec(thing) or is_composite(thing)
 
 
 def from_native(thing: Any) -> TypeSpec | None:
@@ -66,17 +65,17 @@ def from_native(thing: Any) -> TypeSpec | None:
         return TensorSpec(thing.shape, dtype_of(thing))
     if isinstance(thing, loaded("keras", "InputSpec")):
         return _from_input_spec(thing)
-    spec = thing if isinstance(thing, loaded("tensorflow", "TypeSpec")) else thing._type_spec
+    spec = thing if isinstance(thing, loaded("tensorflow", "TypeSpec")) else native_spec(thing)
     if isinstance(spec, loaded("tensorflow", "TensorSpec")):
         return TensorSpec(spec.shape, spec.dtype, spec.name)
-    if isinstance(spec, loaded(_VARIABLES, "VariableSpec")):
+    if isinstance(spec, internal("VariableSpec")):
         return VariableSpec(spec.shape, spec.dtype, spec.trainable)
     if isinstance(spec, loaded("tensorflow", "SparseTensorSpec")):
         return SparseTensorSpec(spec.shape, spec.dtype)
     if isinstance(spec, loaded("tensorflow", "RaggedTensorSpec")) and spec.flat_values_spec is None:
         return RaggedTensorSpec(spec.shape, spec.dtype, spec.ragged_rank, spec.row_splits_dtype)
     if isinstance(spec, loaded("tensorflow", "OptionalSpec")):
-        return OptionalSpec(spec._element_spec)
+        return OptionalSpec(element_spec(spec))
     return None if spec.value_type is type(None) else TensorFlowSpec(spec)
 
 
@@ -123,7 +122,7 @@ def _leaf_to_tf(path: Path, spec: TypeSpec | None) -> Any:
     except TypeError:
         raise ConversionError(f"{place}TensorFlow has no dtype {name}") from None
     if isinstance(spec, VariableSpec):
-        return loaded(_VARIABLES, "VariableSpec")(shape, dtype, spec.trainable is not False)
+        return internal("VariableSpec")(shape, dtype, spec.trainable is not False)
     if isinstance(spec, RaggedTensorSpec):
         return tf.RaggedTensorSpec(shape, dtype, spec.ragged_rank, tf.as_dtype(spec.row_splits_dtype.name))
     return tf.TensorSpec(shape, dtype, spec.name) if isinstance(spec, TensorSpec) else tf.SparseTensorSpec(shape, dtype)

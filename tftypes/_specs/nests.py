@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
+from tftypes._frameworks.torch_internals import pytree_nodes
+
 _MAX_KEY_TEXT = 60
 
 
@@ -40,7 +42,7 @@ def pytree_children_of(node: Any) -> list[tuple[Any, bool, Any]] | None:
             jax = sys.modules["jax.tree_util"]
             children, _ = jax.tree_flatten_with_path(node, is_leaf=lambda child: child is not node)
             return [(*_jax_step(path[0]), child) for path, child in children]
-        torch = getattr(sys.modules.get("torch.utils._pytree"), "SUPPORTED_NODES", {})
+        torch = pytree_nodes()
         if type(node) in torch and not dataclasses.is_dataclass(node):
             return children_of(list(torch[type(node)].flatten_fn(node)[0]))
     return children_of(node)

@@ -9,6 +9,7 @@ from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._specs.shape import TensorShape
 from tftypes._specs.structure import Leaf, Path, frozen, map_nest
 from tftypes._types.errors import ConversionError, MismatchError
+from tftypes._types.hooks import hook
 
 
 class TypeSpec(Leaf):
@@ -101,21 +102,14 @@ class TypeSpec(Leaf):
 
 
 def as_spec(thing: object) -> Any:
-    """`spec_of`, loaded only when it is needed."""
-    if isinstance(thing, TypeSpec):
-        return thing
-    from tftypes._specs.spec_of import spec_of
-
-    return spec_of(thing)
+    """`spec_of`, which knows every subclass, and so lies above this module."""
+    return thing if isinstance(thing, TypeSpec) else hook("spec_of")(thing)
 
 
 def _as_our_spec(thing: object) -> Any:
     """The spec of an annotation or of a framework's spec. Anything else stays as it is."""
-    if isinstance(thing, TypeSpec | list):
-        return thing
-    from tftypes._specs.spec_of import describes_values, spec_of
-
-    return spec_of(thing) if describes_values(thing) else thing
+    is_described = not isinstance(thing, TypeSpec | list) and hook("describes_values")(thing)
+    return as_spec(thing) if is_described else thing
 
 
 def _is_rule(part: object) -> bool:

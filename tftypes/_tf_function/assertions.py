@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import tensorflow as tf
-from tensorflow.python.ops import control_flow_util  # type: ignore[attr-defined]
 
 from tftypes._checking.general.clash import Path
 from tftypes._checking.general.sizes import Known
 from tftypes._checking.general.wording import path_text
+from tftypes._frameworks.tensorflow_internals import internal
 from tftypes._sizes.operations import OPERATIONS
 from tftypes._sizes.shape_algebra import at_rank, merge_shapes
 from tftypes._sizes.terms import (
@@ -207,7 +207,7 @@ class Assertions:
     def _assert(self, condition: Any, message: str, *values: Any) -> None:
         message = f"{self._caller}(): {message}"
         op = tf.raw_ops.Assert(condition=condition, data=[tf.constant(message), *values], summarize=32)
-        if control_flow_util.GraphOrParentsInXlaContext(tf.compat.v1.get_default_graph()):
+        if internal("GraphOrParentsInXlaContext")(tf.compat.v1.get_default_graph()):
             # XLA drops asserts, but it knows every size when it compiles, and refuses a shape that is wrong.
             label = re.sub("[^A-Za-z0-9]+", "_", message).strip("_")
             proof = tf.ensure_shape(tf.range(tf.cast(condition, tf.int32)), [1], name=label)

@@ -8,10 +8,6 @@ from functools import cached_property
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.eager.polymorphic_function import (  # type: ignore[import-not-found]
-    function_context,
-    polymorphic_function,
-)
 
 from tftypes._checking.decorator.call import Call
 from tftypes._checking.decorator.targets import decorate
@@ -19,6 +15,7 @@ from tftypes._checking.decorator.wrapper import call_of, is_wrapper, wrap
 from tftypes._checking.general.clash import RESULT, root
 from tftypes._checking.general.input_signature import merged_specs
 from tftypes._checking.switch import checks_are_on
+from tftypes._frameworks.tensorflow_internals import internal
 from tftypes._specs.forms import Form, forms_in
 from tftypes._specs.functions import FunctionForms, has_code
 from tftypes._specs.spec_forms import form_from_spec, spec_from_form
@@ -32,6 +29,7 @@ from tftypes._types.hierarchy import Symbol
 
 __tracebackhide__ = True
 
+_Function = internal("Function")
 _EMPTY = inspect.Parameter.empty
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -40,7 +38,7 @@ def make_function(target: Any, input_signature: Sequence[Any] | None, options: d
     """What `tftypes.tensorflow.function` gives."""
     if isinstance(target, staticmethod):
         return staticmethod(make_function(target.__func__, input_signature, options))
-    if isinstance(target, polymorphic_function.Function):
+    if isinstance(target, _Function):
         raise AnnotationError("function needs a Python function, not a tf.function: it takes the place of @tf.function")
     if isinstance(target, list | tuple):
         raise AnnotationError("function needs a Python function first: write @function(input_signature=[...])")
@@ -175,7 +173,7 @@ def _after_assertions(form: Form, value: Any, *_: Any) -> Any:
     return tf.identity(value) if tf.is_symbolic_tensor(value) else value
 
 
-class TypedFunction(polymorphic_function.Function):  # type: ignore[misc]
+class TypedFunction(_Function):  # type: ignore[misc, valid-type]
     """TensorFlow's own class, but a call first makes sure of the widest trace that the annotations allow."""
 
     autograph_info__ = None  # AutoGraph calls this object as it is, like any other tf.function.
@@ -204,7 +202,7 @@ class TypedFunction(polymorphic_function.Function):  # type: ignore[misc]
     def _trace_widely(self, arguments: dict[str, Any]) -> None:
         """Make sure of a trace for these specs. TensorFlow's dispatch then finds it for the real arguments."""
         key = trace_key(list(arguments.values())[self._instance is not None :]) if tf.executing_eagerly() else None
-        key = None if key is None else (function_context.make_function_context(), key)
+        key = None if key is None else (internal("make_function_context")(), key)
         if key not in self._traced:
             self._pass_on(super().get_concrete_function, arguments)
         if key is not None:

@@ -10,7 +10,6 @@ from mypy.types import (
     get_proper_type,
 )
 
-import tftypes
 from tftypes._analysis.declared.bindings import Bindings
 from tftypes._analysis.declared.terms import LABEL, own_size, size_of
 from tftypes._analysis.values import Tensor, Unknown, Value
@@ -18,6 +17,7 @@ from tftypes._sizes import Atom, Dim, label_of, lone_atom
 from tftypes._sizes.terms import ANY_SHAPE, Axis, Broadcastable, Computed, Named, Term, Terms, Variadic
 from tftypes._specs.dtype_rule import ANY_DTYPE
 from tftypes._specs.forms import Form, SizeForm, TensorForm
+from tftypes._types.tensors import Tensor as AnyTensor
 from tftypes.mypy import _names
 
 
@@ -33,7 +33,7 @@ class Reader:
         if isinstance(proper, Instance) and name == _names.SIZE:
             return SizeForm("", self.axis(proper.args[0]))
         if isinstance(proper, Instance) and name in _names.TENSORS:
-            return TensorForm("", tftypes.Tensor, ANY_DTYPE, self._shape(proper.args[1]))
+            return TensorForm("", AnyTensor, ANY_DTYPE, self._shape(proper.args[1]))
         return None
 
     def value(self, type_: Type) -> Value:

@@ -10,6 +10,8 @@ from tftypes._checking.general.clash import root
 from tftypes._checking.general.matcher import Matcher
 from tftypes._checking.general.sizes import Known
 from tftypes._frameworks.base import loaded
+from tftypes._frameworks.tensorflow_internals import internal
+from tftypes._frameworks.torch_internals import uncompiled
 from tftypes._specs import forms
 from tftypes._specs.functions import called_method, has_code
 from tftypes.pipeline._loosen import forget_dtype, loosened
@@ -33,10 +35,9 @@ def without_partials(function: Any) -> Any:
 
 def method_of(function: Any) -> Any:
     """What a call reaches: `called_method`, also for an object that was compiled as a whole."""
-    if isinstance(function, loaded("torch._dynamo.eval_frame", "OptimizedModule")):
-        return called_method(function._orig_mod)
+    function = uncompiled(function)
     # Not any wrapper: one such as `jax.vmap` takes other shapes than the object does.
-    compiled = (loaded("jax.stages", "Wrapped"), loaded("tensorflow.python.types.core", "PolymorphicFunction"))
+    compiled = (loaded("jax.stages", "Wrapped"), internal("PolymorphicFunction"))
     if isinstance(function, compiled) and not has_code(function):
         method = called_method(getattr(function, "__wrapped__", None))
         if inspect.ismethod(method):
@@ -49,7 +50,7 @@ def instance_behind(function: Any) -> Any:
     method = next(filter(inspect.ismethod, layers_of(method_of(without_partials(function)))), None)
     instance = None if method is None else method.__self__
     # A tf.function holds its instance weakly.
-    if isinstance(instance, loaded("tensorflow.python.eager.polymorphic_function.tf_method_target", "TfMethodTarget")):
+    if isinstance(instance, internal("TfMethodTarget")):
         return instance.target
     return None if isinstance(instance, type) else instance
 

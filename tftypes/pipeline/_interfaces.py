@@ -8,12 +8,11 @@ from tftypes._checking.decorator.wrapper import call_of, is_wrapper
 from tftypes._checking.general.input_signature import signature_forms
 from tftypes._checking.signature_of import signature_of
 from tftypes._frameworks.base import loaded
+from tftypes._frameworks.tensorflow_internals import internal
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms, has_code
 from tftypes._specs.spec_forms import form_from_spec
 from tftypes._specs.tensor_spec import TensorSpec
-
-_TF_TYPES = "tensorflow.python.types.core"
 
 
 class Interface(NamedTuple):
@@ -27,7 +26,7 @@ class Interface(NamedTuple):
 
 def interface_of(function: Any) -> Interface | None:
     """The interface of a concrete function, or of a Keras model that was built from its inputs and outputs."""
-    if isinstance(function, loaded(_TF_TYPES, "ConcreteFunction")):
+    if isinstance(function, internal("ConcreteFunction")):
         return _of_concrete(function)
     if isinstance(function, loaded("keras", "Model")) and isinstance(function, loaded("keras", "Function")):
         return _of_keras(function) if isinstance(function.input, Mapping | list | tuple) else None
@@ -36,7 +35,7 @@ def interface_of(function: Any) -> Interface | None:
 
 def input_signature_forms(function: Any) -> dict[str, forms.Form | None]:
     """What a `tf.function`'s input signature says of those parameters that are one dense tensor."""
-    if not (isinstance(function, loaded(_TF_TYPES, "PolymorphicFunction")) and function.input_signature):
+    if not (isinstance(function, internal("PolymorphicFunction")) and function.input_signature):
         return {}
     specs = signature_of(function).inputs
     return {name: form_from_spec(spec) for name, spec in specs.items() if isinstance(spec, TensorSpec)}
@@ -65,7 +64,7 @@ def declared_forms(
 def _has_own_signature(function: Any) -> bool:
     """Whether this is a plain `tf.function` with an input signature. One of ours only repeats its checks there."""
     is_ours = isinstance(function, loaded("tftypes._tf_function.typed_function", "TypedFunction"))
-    is_tf_function = isinstance(function, loaded(_TF_TYPES, "PolymorphicFunction"))
+    is_tf_function = isinstance(function, internal("PolymorphicFunction"))
     return is_tf_function and not is_ours and bool(function.input_signature)
 
 

@@ -7,6 +7,7 @@ from types import FrameType
 from typing import Any
 
 from tftypes._frameworks.base import loaded
+from tftypes._frameworks.torch_internals import CHILDREN, COMPILED_CHILD, uncompiled
 from tftypes._text import escaped
 
 _DEEPEST_CONTAINER = 3
@@ -64,7 +65,7 @@ def _owner(frame: FrameType) -> Any:
 
 
 def _is_wrapper(layer: Any, running: dict[int, Any]) -> bool:
-    is_compiled = isinstance(layer, loaded("torch._dynamo.eval_frame", "OptimizedModule"))
+    is_compiled = uncompiled(layer) is not layer
     return is_compiled or any(getattr(other, "_functional", None) is layer for other in running.values())
 
 
@@ -72,13 +73,13 @@ def _name_in(outer: Any, inner: Any) -> str:
     """As `named_modules` has it. In Keras, the attribute that holds the layer, or failing that the layer's name."""
     if isinstance(outer, loaded("keras", "Layer")):
         public = {name: value for name, value in vars(outer).items() if not name.startswith("_")}
-        places = _places({**vars(outer).get("_modules", {}), **public}, _DEEPEST_CONTAINER)
+        places = _places({**vars(outer).get(CHILDREN, {}), **public}, _DEEPEST_CONTAINER)
     else:
-        places = outer.named_modules() if "_modules" in vars(outer) else iter(())  # Its constructor may have failed.
+        places = outer.named_modules() if CHILDREN in vars(outer) else iter(())  # Its constructor may have failed.
     found = next((path for path, layer in places if layer is inner and not path.startswith("_torch_")), None)
     if found is None:
         return str(vars(inner).get("name") or f"<{type(inner).__name__}>")
-    return str(found).replace("._orig_mod", "")
+    return str(found).replace(f".{COMPILED_CHILD}", "")
 
 
 def _places(container: Any, depth: int) -> Iterator[tuple[str, Any]]:

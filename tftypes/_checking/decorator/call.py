@@ -19,7 +19,7 @@ from tftypes._checking.generated.evidence import SharedSizes, replayed
 from tftypes._checking.generated.probes import Probe, as_given
 from tftypes._checking.generated.readers import LearningReader, Reader, TracingReader
 from tftypes._checking.generated.source import TooComplexError
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms
 from tftypes._specs.records import keep_size

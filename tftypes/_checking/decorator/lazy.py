@@ -12,7 +12,7 @@ from tftypes._checking.general.clash import Path
 from tftypes._checking.general.wording import mismatch
 from tftypes._checking.generated.evidence import SharedSizes
 from tftypes._checking.generated.probes import Probe, Take
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._types.compilers import hidden_from_autograph
 
 __tracebackhide__ = True

@@ -14,7 +14,7 @@ from tftypes._checking.decorator.classes import check_fields_when_built, has_our
 from tftypes._checking.decorator.copies import adapt_named_tuple, keep_sizes_in_copies
 from tftypes._checking.decorator.wrapper import call_of, is_wrapper, wrap
 from tftypes._checking.values import check
-from tftypes._frameworks.base import loaded
+from tftypes._frameworks.tensorflow_internals import decorate_in_place, internal
 from tftypes._specs.checker_only import worth_reporting
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms, UndefinedNameError, has_code
 from tftypes._specs.records import attributes_of, is_record, is_typed_dict, own_variables, parameters_of
@@ -53,18 +53,13 @@ def decorate(target: Any, input_signature: Sequence[Any] | None = None, owner: t
         for cls, method in list(target.dispatcher.registry.items()):
             target.dispatcher.register(cls, decorate(method, None, owner) if _is_method(method) else method)
         return target
-    if _is_tf_function(target):
-        # In place, so that it stays a tf.function that can be traced and saved.
+    if isinstance(target, internal("Function")):
         if decorate(target.python_function, input_signature, owner) is not target.python_function:
-            target._decorate(lambda function: decorate(function, input_signature, owner))
+            decorate_in_place(target, lambda function: decorate(function, input_signature, owner))
         return target
     if not callable(target) or not has_code(target):
         raise AnnotationError(f"@checked needs a function or a class, not {type(target).__name__}")
     return _decorate_function(target, input_signature, owner)
-
-
-def _is_tf_function(target: Any) -> bool:
-    return isinstance(target, loaded("tensorflow.python.eager.polymorphic_function.polymorphic_function", "Function"))
 
 
 def _decorate_function(target: Any, input_signature: Sequence[Any] | None, owner: type | None) -> Any:
@@ -195,7 +190,7 @@ def _is_method(member: Any) -> bool:
     if isinstance(member, FunctionType):
         return member.__name__ != "__annotate__" and has_code(member)
     holders = (property, functools.cached_property, functools.partialmethod, functools.singledispatchmethod)
-    return isinstance(member, holders) or _is_tf_function(member)
+    return isinstance(member, (*holders, internal("Function")))
 
 
 def warn_if_unreachable(member: Any, owner: type | None) -> None:

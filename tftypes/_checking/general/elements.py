@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from tftypes._checking.general.observe import Described
-from tftypes._frameworks import dtype_of, find_dtype
+from tftypes._frameworks import dtype_of, find_dtype, tensorflow_internals
 from tftypes._frameworks.base import known_sizes, loaded
 from tftypes._specs.native import to_tf
 from tftypes._specs.optional import Absent
@@ -39,10 +39,10 @@ def _stand_in(path: Any, spec: Any) -> Any:
     if spec.value_type is type(None):
         return None
     if isinstance(spec, loaded("tensorflow", "OptionalSpec")):
-        return Absent(spec._element_spec)
-    if isinstance(spec, loaded("tensorflow.python.distribute.values", "PerReplicaSpec")):
+        return Absent(tensorflow_internals.element_spec(spec))
+    if isinstance(spec, tensorflow_internals.internal("PerReplicaSpec")):
         # What one replica gets, so that an annotation holds for any number of them.
-        first, *others = spec._value_specs
+        first, *others = tensorflow_internals.replica_specs(spec)
         return _stand_in(path, first.most_specific_common_supertype(others) or first)
     return _symbolic_value(spec)
 

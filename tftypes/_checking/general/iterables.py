@@ -7,7 +7,7 @@ from typing import Any
 
 from tftypes._checking.general.matcher import is_walkable, shows_its_elements
 from tftypes._checking.general.observe import admits
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._specs import forms
 
 _LAZY_CONTAINERS = (abc.Iterable, abc.Collection, abc.Reversible)

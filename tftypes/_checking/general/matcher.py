@@ -7,7 +7,7 @@ from tftypes._checking.general import observe
 from tftypes._checking.general.clash import Clash, Path, Site, root
 from tftypes._checking.general.sizes import Known, Sizes
 from tftypes._frameworks import dtype_of, is_tensor
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._frameworks.base import known_sizes
 from tftypes._sizes.terms import EitherShape, Terms
 from tftypes._specs import forms

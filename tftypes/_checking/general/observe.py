@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from tftypes._checking.general.clash import Path, Site
 from tftypes._frameworks import dtype_of, find_dtype, framework_of, is_shape, is_size, is_tensor, shape_of
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._frameworks.base import known_sizes, loaded
 from tftypes._frameworks.dtypes import canonical_dtype
 from tftypes._specs import forms

@@ -6,7 +6,7 @@ torch.compile traces this module, with symbols for sizes. So it compares sizes b
 from typing import Any
 
 from tftypes._checking.general.clash import Clash, Path, Site
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._sizes.equations import evaluate, is_impossible, is_unknown, solve
 from tftypes._sizes.normal_form import solve_simplified
 from tftypes._sizes.terms import (

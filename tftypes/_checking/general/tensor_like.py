@@ -11,7 +11,7 @@ from tftypes._conversion.refusal import RefusalError
 from tftypes._conversion.survey import Survey, Whole
 from tftypes._conversion.traced import Outline, converts
 from tftypes._frameworks import dtype_of, is_tensor
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._frameworks.base import loaded
 from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._specs.forms import TensorForm

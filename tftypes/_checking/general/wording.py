@@ -5,7 +5,7 @@ from typing import Any
 
 from tftypes._checking.general.clash import Clash, Path, Site, root
 from tftypes._checking.general.observe import any_site
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._sizes import shape_text, size_text
 from tftypes._sizes.equations import IMPOSSIBLE, UNKNOWN, evaluate
 from tftypes._sizes.terms import (

@@ -7,11 +7,12 @@ from types import CodeType, FrameType
 from typing import Any
 
 from tftypes._checking.generated.evidence import SharedSizes
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks.tensorflow_internals import AUTOGRAPH
 from tftypes._specs.sources import last_line
 from tftypes._types.compilers import hidden_from_autograph, run_while_compiling
 
-_TRANSPARENT_MODULES = ("tftypes.", "tensorflow.python.autograph.", "torch._dynamo.")
+_TRANSPARENT_MODULES = ("tftypes.", AUTOGRAPH, torch_support.DYNAMO)
 
 # Where a function's body is: its file, first and last lines, and name; and its code's `id`.
 Body = tuple[str, int, int, str, int]

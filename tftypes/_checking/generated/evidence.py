@@ -10,7 +10,7 @@ from tftypes._checking.general.matcher import Matcher
 from tftypes._checking.general.observe import Described
 from tftypes._checking.generated.equations import UNSETTLED
 from tftypes._checking.generated.traits import keys_of_terms
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._frameworks.base import known_sizes
 from tftypes._specs.forms import Form
 

@@ -11,7 +11,7 @@ from tftypes._checking.generated.source import TooComplexError
 from tftypes._checking.generated.traits import free_keys, has_equations, is_ambiguous
 from tftypes._frameworks import find_dtype
 from tftypes._frameworks.dtypes import canonical_dtype
-from tftypes._frameworks.torch import traced_isinstance, traced_sizes
+from tftypes._frameworks.torch_internals import traced_isinstance, traced_sizes
 from tftypes._specs import forms
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule
 

@@ -12,7 +12,7 @@ from tftypes._checking.generated.readers import LearningReader
 from tftypes._checking.generated.source import TooComplexError, indented
 from tftypes._checking.generated.structures import Writer
 from tftypes._checking.generated.traits import free_keys
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._specs.forms import Form
 
 Take = Callable[[Any, int], Any]  # Checks a stream's value, given its position, and gives it back.

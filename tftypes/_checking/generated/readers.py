@@ -12,7 +12,8 @@ from tftypes._frameworks.base import Read, Sizes
 from tftypes._frameworks.dtypes import canonical_dtype
 from tftypes._frameworks.numpy import holds_objects
 from tftypes._frameworks.tensors import NO_FRAMEWORK
-from tftypes._frameworks.torch import TORCH, never_compile_alone, traced_sizes
+from tftypes._frameworks.torch import TORCH
+from tftypes._frameworks.torch_internals import never_compile_alone, traced_sizes
 from tftypes._specs.forms import TensorForm
 from tftypes._types.compilers import run_while_compiling
 from tftypes._types.machinery import remember

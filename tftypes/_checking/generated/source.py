@@ -8,7 +8,7 @@ from itertools import count
 from types import CodeType, FunctionType
 from typing import Any
 
-from tftypes._frameworks import torch as torch_support
+from tftypes._frameworks import torch_internals as torch_support
 from tftypes._types.compilers import hidden_from_autograph
 
 GIVE_UP = "raise LookupError"

@@ -17,7 +17,7 @@ from tftypes._checking.generated.readers import Reader
 from tftypes._checking.generated.source import TooComplexError, tuple_of
 from tftypes._checking.generated.traits import free_keys, gains_by_waiting, is_ambiguous, is_plain_tensor, own_options
 from tftypes._frameworks import is_tensor
-from tftypes._frameworks.torch import never_compile_alone
+from tftypes._frameworks.torch_internals import never_compile_alone
 from tftypes._specs import forms
 from tftypes._specs.nests import pytree_children_of
 from tftypes._specs.optional import Present

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from tftypes._frameworks import dtype_of, find_dtype, framework_of, is_shape, is_tensor, shape_of
+from tftypes._frameworks.tensorflow_internals import native_spec, stored_state
 from tftypes._objects.calls.structures import NamedTupleValue, OpaqueSpec, parts_of, structure_text, unbounded
 from tftypes._objects.values import Constant
 from tftypes._specs.nests import step_text
@@ -40,9 +41,9 @@ def _leaf_fits(expected: Any, value: Any, conversion: Conversion) -> bool:
     if isinstance(expected, TensorSpec):
         return _tensor_fits(expected, unbounded(value), conversion)
     if isinstance(expected, OpaqueSpec) and not isinstance(value, OpaqueSpec):
-        native = getattr(value, "_type_spec", value)
-        is_same_class = hasattr(native, "_serialize") and expected.class_name.endswith(type(native).__name__)
-        return is_same_class and misfit(expected.state, native._serialize(), "") is None
+        native = native_spec(value)
+        state = stored_state(native) if expected.class_name.endswith(type(native).__name__) else None
+        return state is not None and misfit(expected.state, state, "") is None
     if hasattr(expected, "form") and not isinstance(value, TypeSpec):  # An annotation that no spec class can say.
         from tftypes._checking.general.clash import root
         from tftypes._checking.general.matcher import Matcher

@@ -9,12 +9,13 @@ from typing import Any, cast
 
 from tftypes._frameworks import framework_of, is_tensor
 from tftypes._frameworks.base import loaded
+from tftypes._frameworks.tensorflow_internals import is_trackable, tracked_children
+from tftypes._frameworks.torch_internals import BUFFERS, CHILDREN, PARAMETERS
 from tftypes._objects.calls.functions import RestoredFunction
 from tftypes._types.machinery import MAX_CACHED_CLASSES
 from tftypes._types.tensors import Variable
 
 _SCALARS = (type(None), bool, int, float, complex, str, bytes, bytearray, range)
-_TORCH_TABLES = ("_parameters", "_buffers", "_modules")
 
 
 class SlotTable(dict[str, dict[int, tuple[Any, Any]]]):
@@ -73,22 +74,22 @@ def _attributes(value: Any) -> dict[str, Any]:
         if "__slots__" in vars(cls):
             slots = (name for name, member in vars(cls).items() if isinstance(member, MemberDescriptorType))
             found |= {name: getattr(value, name, None) for name in slots}
-    if hasattr(type(value), "_trackable_children"):
+    if is_trackable(value):
         # TensorFlow's objects say what their children are, and keep books that list them all again.
         tensors = {name: part for name, part in found.items() if is_leaf(part)}
-        children = value._trackable_children()
+        children = tracked_children(value)
         # They leave out a helper of another class, such as the seed generator of Keras's Dropout.
         helpers = {name: part for name, part in found.items() if name not in children and _is_untracked_holder(part)}
         return {**children, **tensors, **helpers}
     if "torch" in sys.modules and isinstance(value, loaded("torch.nn", "Module")):
-        for table in _TORCH_TABLES:
+        for table in (PARAMETERS, BUFFERS, CHILDREN):
             found |= found.pop(table)
         return {name: part for name, part in found.items() if not name.endswith(("_hooks", "_kwargs", "_called"))}
     return found
 
 
 def _is_untracked_holder(value: object) -> bool:
-    if is_passed_over(value) or hasattr(type(value), "_trackable_children"):
+    if is_passed_over(value) or is_trackable(value):
         return False
     return any(map(is_variable, getattr(value, "__dict__", {}).values()))
 
