@@ -4,10 +4,10 @@ A stage maps named tensors to named tensors. `a | b` raises `MismatchError` at o
 shape that `a` cannot give. `tftypes.runners` makes stages of model files.
 """
 
+from tftypes._stages.named_tensors import NamedTensors  # noqa: F401 - where a pickled result looks for its class
+from tftypes._stages.stage import Pipeline, Stage
 from tftypes.pipeline._adapters import enrich, rename
 from tftypes.pipeline._memory import Memory, recall
-from tftypes.pipeline._named_tensors import NamedTensors  # noqa: F401 - where a pickled result looks for its class
 from tftypes.pipeline._runner import GraphRunner
-from tftypes.pipeline._stage import Pipeline, Stage
 
 __all__ = ["GraphRunner", "Memory", "Pipeline", "Stage", "enrich", "recall", "rename"]

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from tftypes._stages.flow import Flow, lack
+from tftypes._stages.names import canonical, checked_names, find, merged
+from tftypes._stages.stage import Memories, Stage
 from tftypes._text import escaped
 from tftypes._types.errors import Error, MismatchError
-from tftypes.pipeline._flow import Flow, lack
-from tftypes.pipeline._names import canonical, checked_names, find, merged
-from tftypes.pipeline._stage import Memories, Stage
 
 
 def rename(names: Mapping[str, str] | None = None, /, **more: str) -> Stage:

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from tftypes._stages.flow import Entry, Flow, lack
+from tftypes._stages.named_tensors import NamedTensors
+from tftypes._stages.names import checked_names, find, merged, other_spelling
+from tftypes._stages.stage import Memories, Stage
 from tftypes._types.errors import Error, MismatchError
 from tftypes.pipeline._adapters import Adapter
-from tftypes.pipeline._flow import Entry, Flow, lack
-from tftypes.pipeline._named_tensors import NamedTensors
-from tftypes.pipeline._names import checked_names, find, merged, other_spelling
-from tftypes.pipeline._stage import Memories, Stage
 
 
 class Memory(Stage, Mapping[str, Any]):

@@ -5,18 +5,18 @@ from functools import partial
 from typing import Any
 
 from tftypes._specs.signature import Signature
+from tftypes._stages.contracts.contract import REQUIRED, Contract
+from tftypes._stages.contracts.functions import StageFunction, name_of
+from tftypes._stages.contracts.results import unpacked
+from tftypes._stages.flow import Flow, bound_name
+from tftypes._stages.names import find, given_names, merged
+from tftypes._stages.signatures import contract_text, narrowed, signature_of_contract
+from tftypes._stages.stage import Memories, Stage
+from tftypes._stages.typos import CallersNames
 from tftypes._text import escaped, listed, suggestion
 from tftypes._types.errors import ConversionError, Error, MismatchError
 from tftypes._types.machinery import TENSOR_VERDICTS
-from tftypes.pipeline._contract import REQUIRED, Contract
-from tftypes.pipeline._flow import Flow, bound_name
-from tftypes.pipeline._functions import StageFunction, name_of
-from tftypes.pipeline._names import find, given_names, merged
-from tftypes.pipeline._results import unpacked
 from tftypes.pipeline._shapes import with_shapes
-from tftypes.pipeline._signatures import contract_text, narrowed, signature_of_contract
-from tftypes.pipeline._stage import Memories, Stage
-from tftypes.pipeline._typos import CallersNames
 
 
 class GraphRunner(Stage):

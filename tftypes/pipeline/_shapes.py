@@ -9,11 +9,11 @@ from tftypes._specs import forms
 from tftypes._specs.shape import shape_from_terms
 from tftypes._specs.spec_forms import form_from_spec
 from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._stages.contracts.contract import Contract, Feed, tensor_options
+from tftypes._stages.flow import type_of
+from tftypes._stages.names import checked_names, find
 from tftypes._text import escaped, instance_text, listed, suggestion
 from tftypes._types.errors import ConversionError, Error, MismatchError
-from tftypes.pipeline._contract import Contract, Feed, tensor_options
-from tftypes.pipeline._flow import type_of
-from tftypes.pipeline._names import checked_names, find
 
 
 def with_shapes(contract: Contract, shapes: Mapping[str, Any], stage: str) -> Contract:

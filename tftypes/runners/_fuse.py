@@ -12,14 +12,14 @@ from tftypes._frameworks.tensorflow import import_tensorflow
 from tftypes._specs.spec_forms import form_from_spec
 from tftypes._specs.spec_of import spec_of
 from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._stages.contracts.contract import tensor_options
+from tftypes._stages.flow import Flow
+from tftypes._stages.named_tensors import NamedTensors
+from tftypes._stages.names import canonical, checked_names, find
+from tftypes._stages.stage import Memories, StageLike
 from tftypes._text import instance_text, listed
 from tftypes._types.errors import Error, MismatchError
 from tftypes.pipeline import GraphRunner, Pipeline, Stage
-from tftypes.pipeline._contract import tensor_options
-from tftypes.pipeline._flow import Flow
-from tftypes.pipeline._named_tensors import NamedTensors
-from tftypes.pipeline._names import canonical, checked_names, find
-from tftypes.pipeline._stage import Memories, StageLike
 from tftypes.runners._graphs import REFERENCE_VARIABLES, specs_of
 from tftypes.runners._model_stage import ModelStage
 

@@ -8,10 +8,10 @@ from tftypes._files.paths import StrPath
 from tftypes._frameworks import as_dtype, shape_of
 from tftypes._frameworks.tensorflow import import_tensorflow
 from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._stages.names import canonical, given_names
 from tftypes._text import listed, suggestion
 from tftypes._types.errors import FormatError, MismatchError
 from tftypes.pipeline import GraphRunner
-from tftypes.pipeline._names import canonical, given_names
 from tftypes.runners._download import DEFAULT_TIMEOUT
 from tftypes.runners._model_stage import ModelStage, Names, Shapes
 from tftypes.runners._sources import GRAPH_DEF, Source, located

@@ -12,11 +12,11 @@ from tftypes._extras import MissingExtraError
 from tftypes._files.paths import StrPath
 from tftypes._files.scratch import temporary_folder
 from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._stages.contracts.results import DEFAULT_FETCH, unpacked
+from tftypes._stages.names import given_names
 from tftypes._text import shortened
 from tftypes._types.errors import FormatError
 from tftypes.pipeline import GraphRunner
-from tftypes.pipeline._names import given_names
-from tftypes.pipeline._results import DEFAULT_FETCH, unpacked
 from tftypes.runners._download import DEFAULT_TIMEOUT
 from tftypes.runners._graphs import Part
 from tftypes.runners._model_stage import ModelStage, Names, Shapes, keys_for

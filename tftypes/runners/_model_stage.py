@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from tftypes._specs.spec_forms import form_from_spec
+from tftypes._stages.contracts.contract import Contract, Feed, tensor_options
+from tftypes._stages.names import find
 from tftypes._text import listed, suggestion
 from tftypes._types.errors import Error, MismatchError
 from tftypes.pipeline import GraphRunner
-from tftypes.pipeline._contract import Contract, Feed, tensor_options
-from tftypes.pipeline._names import find
 
 Names = str | Sequence[str] | None
 Shapes = Mapping[str, Any] | None

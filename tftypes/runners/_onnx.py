@@ -13,10 +13,10 @@ from tftypes._formats.model_file import ONLY, Interface, Port, named_axes
 from tftypes._frameworks.numpy import TEXT_KINDS, in_native_order, text_as_bytes
 from tftypes._sizes.terms import Named
 from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._stages.names import given_names
 from tftypes._text import listed
 from tftypes._types.errors import Error, FormatError
 from tftypes.pipeline import GraphRunner
-from tftypes.pipeline._names import given_names
 from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError
 from tftypes.runners._model_stage import ModelStage, Names, Shapes, check_threads, keys_for
 from tftypes.runners._sources import ONNX, Located, Source, located, what_it_is

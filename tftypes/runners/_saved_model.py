@@ -10,9 +10,9 @@ from tftypes._frameworks.tensorflow import import_tensorflow
 from tftypes._objects.calls.parameters import keyword_for
 from tftypes._runtime.signatures import DEFAULT_SIGNATURE, chosen_signature
 from tftypes._specs.spec_of import spec_of
+from tftypes._stages.names import given_names
 from tftypes._types.errors import FormatError, MismatchError
 from tftypes.pipeline import GraphRunner
-from tftypes.pipeline._names import given_names
 from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError
 from tftypes.runners._graphs import Part, load_failures, pruned
 from tftypes.runners._model_stage import ModelStage, Names, Shapes, key_for, keys_for

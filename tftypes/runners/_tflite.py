@@ -9,10 +9,10 @@ from tftypes._files.paths import StrPath
 from tftypes._formats.model_file import Quantization
 from tftypes._runtime.litert import LiteModel, is_tflite
 from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._stages.names import given_names
 from tftypes._types.dtype_table import CLASSES
 from tftypes._types.dtypes import Float32, Floating
 from tftypes._types.errors import FormatError
-from tftypes.pipeline._names import given_names
 from tftypes.runners._download import DEFAULT_TIMEOUT
 from tftypes.runners._model_stage import ModelStage, Names, Shapes, check_threads, keys_for
 from tftypes.runners._quantized import quantizations, to_codes, to_reals

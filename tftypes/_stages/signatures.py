@@ -6,9 +6,9 @@ from tftypes._specs import forms
 from tftypes._specs.signature import Signature
 from tftypes._specs.spec_forms import spec_from_form
 from tftypes._specs.tensor_spec import TensorSpec
+from tftypes._stages.contracts.contract import Contract
+from tftypes._stages.flow import Flow, type_of
 from tftypes._text import escaped
-from tftypes.pipeline._contract import Contract
-from tftypes.pipeline._flow import Flow, type_of
 
 _ANY_TENSOR = TensorSpec(None, None)
 

@@ -14,7 +14,7 @@ from tftypes._frameworks.tensorflow_internals import internal
 from tftypes._frameworks.torch_internals import uncompiled
 from tftypes._specs import forms
 from tftypes._specs.functions import called_method, has_code
-from tftypes.pipeline._loosen import forget_dtype, loosened
+from tftypes._stages.contracts.loosen import forget_dtype, loosened
 
 SELF = root("self")
 

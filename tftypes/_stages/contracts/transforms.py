@@ -13,7 +13,7 @@ from tftypes._checking.switch import checks_are_on
 from tftypes._frameworks.base import loaded
 from tftypes._specs.functions import has_code
 from tftypes._specs.sources import closure_of
-from tftypes.pipeline._instances import layers_of, method_of
+from tftypes._stages.contracts.instances import layers_of, method_of
 
 _MAX_TRACES_REMEMBERED = 256
 

@@ -14,14 +14,14 @@ from tftypes._frameworks import dtype_of, is_tensor, shape_of
 from tftypes._sizes.terms import ANY_SHAPE, EitherShape, Terms
 from tftypes._specs import forms
 from tftypes._specs.dtype_rule import ANY_DTYPE, DTypeRule, either_dtype
+from tftypes._stages.contracts.containers import cannot_be, parts_of
+from tftypes._stages.contracts.contract import REQUIRED, Contract, Feed, tensor_options
+from tftypes._stages.contracts.instances import Instance
+from tftypes._stages.names import canonical, find, merged
+from tftypes._stages.typos import CallersNames, is_slip_for, slip_among
+from tftypes._stages.unify import ConflictError, TensorType, Unifier, sizes_of
 from tftypes._text import escaped, listed, suggestion
 from tftypes._types.errors import ConversionError, MismatchError
-from tftypes.pipeline._containers import cannot_be, parts_of
-from tftypes.pipeline._contract import REQUIRED, Contract, Feed, tensor_options
-from tftypes.pipeline._instances import Instance
-from tftypes.pipeline._names import canonical, find, merged
-from tftypes.pipeline._typos import CallersNames, is_slip_for, slip_among
-from tftypes.pipeline._unify import ConflictError, TensorType, Unifier, sizes_of
 
 ANY_TENSOR = TensorType(ANY_DTYPE, ANY_SHAPE)
 NO_VALUE = object()

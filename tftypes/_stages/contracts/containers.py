@@ -4,7 +4,7 @@ import dataclasses
 
 from tftypes._specs import forms
 from tftypes._specs.nests import step_text
-from tftypes.pipeline._contract import tensor_options
+from tftypes._stages.contracts.contract import tensor_options
 
 
 def parts_of(form: forms.Form | None) -> dict[str, forms.Form]:

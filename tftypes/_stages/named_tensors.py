@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from tftypes.pipeline._names import other_spelling
+from tftypes._stages.names import other_spelling
 
 _is_known_to_jax = False
 

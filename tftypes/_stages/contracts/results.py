@@ -7,10 +7,10 @@ from tftypes._specs import forms
 from tftypes._specs.records import is_record, is_typed_dict
 from tftypes._specs.sources import annotations_of
 from tftypes._specs.structure import field_names
+from tftypes._stages.contracts.contract import tensor_options
+from tftypes._stages.names import canonical, find
 from tftypes._text import counted, listed, suggestion
 from tftypes._types.errors import AnnotationError, MismatchError
-from tftypes.pipeline._contract import tensor_options
-from tftypes.pipeline._names import canonical, find
 
 DEFAULT_FETCH = "output"
 

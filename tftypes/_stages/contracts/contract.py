@@ -16,9 +16,9 @@ from tftypes._checking.switch import checks_are_on
 from tftypes._frameworks import dtype_of, framework_of, is_tensor
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction
+from tftypes._stages.contracts.instances import SELF, Instance, InstanceChecks
 from tftypes._text import escaped
 from tftypes._types.errors import ConversionError, MismatchError
-from tftypes.pipeline._instances import SELF, Instance, InstanceChecks
 
 REQUIRED = inspect.Parameter.empty
 

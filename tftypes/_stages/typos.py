@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
+from tftypes._stages.names import canonical, find
 from tftypes._types.errors import MismatchError
-from tftypes.pipeline._names import canonical, find
 
 _SHORTEST = 4  # One letter is all that tells `w_q` from `w_k`, or `lr` from `ln`.
 

@@ -8,16 +8,16 @@ from typing import Any, Self, TypeAlias
 
 from tftypes._frameworks.base import loaded
 from tftypes._specs.signature import Signature
+from tftypes._stages.contracts.functions import StageFunction, name_of
+from tftypes._stages.contracts.instances import instance_behind
+from tftypes._stages.flow import Flow
+from tftypes._stages.layers import note_the_layer
+from tftypes._stages.named_tensors import NamedTensors, introduce_to_jax, named_tensors
+from tftypes._stages.names import checked_entries
+from tftypes._stages.signatures import signature_of_flow
+from tftypes._stages.typos import CallersNames
 from tftypes._text import escaped
 from tftypes._types.errors import Error, MismatchError
-from tftypes.pipeline._flow import Flow
-from tftypes.pipeline._functions import StageFunction, name_of
-from tftypes.pipeline._instances import instance_behind
-from tftypes.pipeline._layers import note_the_layer
-from tftypes.pipeline._named_tensors import NamedTensors, introduce_to_jax, named_tensors
-from tftypes.pipeline._names import checked_entries
-from tftypes.pipeline._signatures import signature_of_flow
-from tftypes.pipeline._typos import CallersNames
 
 # What one call has remembered, for each memory.
 Memories: TypeAlias = Mapping["Stage", dict[str, Any]]

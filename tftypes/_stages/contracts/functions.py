@@ -14,15 +14,15 @@ from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction, has_code
 from tftypes._specs.sources import function_scopes, signature_without_evaluating
 from tftypes._specs.trees import Context, expanded
+from tftypes._stages.contracts.contract import REQUIRED, Contract, Feed, framework_for, tensor_options
+from tftypes._stages.contracts.instances import Instance, instance_behind, layers_of, method_of, without_partials
+from tftypes._stages.contracts.interfaces import declared_forms, input_signature_forms, interface_of
+from tftypes._stages.contracts.loosen import forget_shape, loosened
+from tftypes._stages.contracts.results import default_fetches, fetch_forms
+from tftypes._stages.contracts.transforms import changes_the_result, checked_beneath, is_mapping, with_wrapped
+from tftypes._stages.names import canonical, find
 from tftypes._text import listed
 from tftypes._types.errors import Error
-from tftypes.pipeline._contract import REQUIRED, Contract, Feed, framework_for, tensor_options
-from tftypes.pipeline._instances import Instance, instance_behind, layers_of, method_of, without_partials
-from tftypes.pipeline._interfaces import declared_forms, input_signature_forms, interface_of
-from tftypes.pipeline._loosen import forget_shape, loosened
-from tftypes.pipeline._names import canonical, find
-from tftypes.pipeline._results import default_fetches, fetch_forms
-from tftypes.pipeline._transforms import changes_the_result, checked_beneath, is_mapping, with_wrapped
 
 _Parameter = inspect.Parameter
 _POSITIONAL = (_Parameter.POSITIONAL_ONLY, _Parameter.POSITIONAL_OR_KEYWORD)

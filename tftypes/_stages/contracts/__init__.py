@@ -1,0 +1,1 @@
+"""What a stage takes and gives, read from its function."""
