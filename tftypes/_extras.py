@@ -21,9 +21,9 @@ class MissingExtraError(ModuleNotFoundError):
     """A feature needs a package that only one of the extras installs."""
 
 
-def require(extra: str, feature: str) -> None:
-    """Raise unless the extra's packages are installed. Imports none of them."""
-    for module in _MODULES[extra]:
+def require(extra: str, feature: str, *only: str) -> None:
+    """Raise unless the extra's packages, or `only` these of them, are installed. Imports none of them."""
+    for module in only or _MODULES[extra]:
         if not _is_installed(module):
             raise MissingExtraError(f"{feature} needs {module}: install the extra tftypes[{extra}]", name=module)
 

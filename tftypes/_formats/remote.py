@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+from tftypes._files.urls import WEB, url_label, url_parts
 from tftypes._formats.locations import Location
 from tftypes._frameworks.base import loaded
 from tftypes._text import shortened
 from tftypes._types.errors import BadValueError, Error, FormatError
 
-_WEB = ("http", "https")
 _WEB_OPTIONS = {"client_kwargs": {"trust_env": True}}  # The usual proxy variables apply.
 _UNAUTHORIZED = 401
 _NOT_FOUND = 404
@@ -28,22 +28,15 @@ class RemoteError(Error, OSError):
 
 class Remote(Location):
     def __init__(self, url: str) -> None:
-        try:
-            self._parts = parts = urllib.parse.urlsplit(url)
-            self._is_web = parts.scheme in _WEB
-            _ = self._is_web and parts.port
-        except ValueError:  # A password that breaks the syntax could be anywhere, so none of it is quoted.
-            raise BadValueError(
-                "the URL is malformed: check its host and port, and percent-encode any password"
-            ) from None
+        self._parts = parts = url_parts(url, BadValueError)
+        self._is_web = parts.scheme in WEB
         self.address = url
         name = posixpath.basename(parts.path.rstrip("/"))
         self.name = urllib.parse.unquote(name) if self._is_web else name
         self._lock = threading.Lock()
 
     def __str__(self) -> str:
-        parts = self._parts
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+        return url_label(self.address).rstrip("/")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Remote, (self.address,)

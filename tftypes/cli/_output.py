@@ -12,28 +12,23 @@ from tftypes._text import escaped
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 
 
-def safe(text: object) -> str:
-    """Text from a file, with whatever could drive the terminal or break a line written as an escape."""
-    return escaped(str(text))
-
-
 def styled(text: str, style: str) -> str:
     """Safe text in a colour, `bold` or `dim`, if the output is a terminal and `NO_COLOR` is not set."""
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty():
-        return safe(text)
-    return f"\x1b[{_STYLES[style]}m{safe(text)}\x1b[0m"
+        return escaped(text)
+    return f"\x1b[{_STYLES[style]}m{escaped(text)}\x1b[0m"
 
 
 def print_line(text: object = "", style: str | None = None) -> None:
     """Print one line, safely."""
-    write_lines([styled(str(text), style) if style else safe(text)])
+    write_lines([styled(str(text), style) if style else escaped(str(text))])
 
 
 def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], *, right: Collection[int] = (), indent: int = 0
 ) -> None:
     """Print safe, aligned columns that are never cut short. `right` lists the columns to align on the right."""
-    cells = [[safe(cell) for cell in row] for row in ([headings, *rows] if headings else rows)]
+    cells = [[escaped(str(cell)) for cell in row] for row in ([headings, *rows] if headings else rows)]
     widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
     lines = []
     for row in cells:

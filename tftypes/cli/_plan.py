@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from tftypes._bundle.storage import kept_whole, storage_plan
 from tftypes._formats import ModelFile, open_weights
+from tftypes._sizes import tensor_text
 from tftypes._slices.boxes import Box, box_of, box_text
 from tftypes._slices.outlines import outlines_of
 from tftypes._specs.tensor_spec import TensorSpec
@@ -54,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     alike: dict[tuple[str, tuple[tuple[Box, int], ...]], list[str]] = defaultdict(list)
     for name, (shape, dtype) in outlines.items():
         savers = tuple((box_of(region), device) for device, region in plan.slices(name).items())
-        title = f"{dtype}{list(shape)}" + (f" cut by {layouts[name]}" if len(savers) > 1 else "")
+        title = tensor_text(dtype, shape) + (f" cut by {layouts[name]}" if len(savers) > 1 else "")
         alike[title, savers].append(names.get(name, name))
     for (title, savers), group in alike.items():
         more = f" and {len(group) - _MAX_NAMES:,} more" if len(group) > _MAX_NAMES else ""

@@ -42,8 +42,7 @@ def validate(
         FlagsError: With every problem that was found.
         FormatError: The source cannot be read.
     """
-    model, toco = _checked(model_flags, toco_flags, timeout)
-    _check_bound(max_error, samples, toco)
+    model, toco = _checked(model_flags, toco_flags, samples, timeout, max_error)
     with _opened(source, model, timeout) as opened:
         if isinstance(opened, bytes):
             return drawing_plan(model, toco, samples is not None, engine)
@@ -85,8 +84,7 @@ def convert(
     """
     from tftypes.lite._running import process, worker  # A dry run is faster without.
 
-    model, toco = _checked(model_flags, toco_flags, timeout)
-    _check_bound(max_error, samples, toco)
+    model, toco = _checked(model_flags, toco_flags, samples, timeout, max_error)
     with _opened(source, model, timeout) as opened:
         if isinstance(opened, bytes):
             return _drawing(opened, drawing_plan(model, toco, samples is not None, engine))
@@ -105,25 +103,23 @@ def convert(
             raise
 
 
-def _checked(model: object, toco: object, timeout: object) -> tuple[ModelFlags, TocoFlags]:
+def _checked(
+    model: object, toco: object, samples: object, timeout: object, max_error: object
+) -> tuple[ModelFlags, TocoFlags]:
     model, toco = ModelFlags() if model is None else model, TocoFlags() if toco is None else toco
     if not isinstance(model, ModelFlags) or not isinstance(toco, TocoFlags):
         given = f"{type(model).__name__} and {type(toco).__name__}"
         raise FlagsError(f"after the source come tftypes' ModelFlags and then its TocoFlags, not {given}")
     if not isinstance(timeout, Real) or not 0 < float(timeout) <= MAX_TIMEOUT:
         raise FlagsError(f"timeout must be above 0 and at most {MAX_TIMEOUT} seconds, not {timeout!r}")
+    if max_error is not None:
+        if not isinstance(max_error, Real) or not float(max_error) >= 0:
+            raise FlagsError(f"max_error must be a number from 0 up, not {max_error!r}")
+        if samples is None:
+            raise FlagsError("max_error needs samples to measure the error on")
+        if toco.output_format is FileFormat.TENSORFLOW_GRAPHDEF:
+            raise FlagsError("max_error is for a .tflite model: a GraphDef is not run")
     return model, toco
-
-
-def _check_bound(max_error: object, samples: object, toco: TocoFlags) -> None:
-    if max_error is None:
-        return
-    if not isinstance(max_error, Real) or not float(max_error) >= 0:
-        raise FlagsError(f"max_error must be a number from 0 up, not {max_error!r}")
-    if samples is None:
-        raise FlagsError("max_error needs samples to measure the error on")
-    if toco.output_format is FileFormat.TENSORFLOW_GRAPHDEF:
-        raise FlagsError("max_error is for a .tflite model: a GraphDef is not run")
 
 
 @contextlib.contextmanager

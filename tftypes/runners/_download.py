@@ -18,6 +18,7 @@ from tftypes._files.atomic import publish
 from tftypes._files.durable import sync
 from tftypes._files.paths import StrPath
 from tftypes._files.scratch import scratch_folder
+from tftypes._files.urls import url_label
 from tftypes._progress import progress
 from tftypes._types.errors import Error, FormatError
 
@@ -31,14 +32,6 @@ class SourceError(Error, OSError):
     """A model cannot be found or downloaded."""
 
     __module__ = "tftypes.runners"
-
-
-def label_of(url: str) -> str:
-    """The URL for messages: without its query and password, which are often secret."""
-    parts = urllib.parse.urlsplit(url)
-    if ":" in parts.netloc and "@" not in parts.netloc and "@" in parts.path:  # The port may be a password's start.
-        return f"{parts.scheme}://...@{parts.path.rpartition('@')[2]}"
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def sha256_of(file: IO[bytes]) -> str:
@@ -93,7 +86,7 @@ def _fetch(url: str, entry: Path, sha256: str | None, timeout: float) -> Iterato
             raise SourceError(f"cannot write to the cache {entry.parent}: {why}") from None
         with path.open("w+b") as file:
             is_whole = _receive(url, file, timeout)
-            verify(file, sha256, label_of(url))
+            verify(file, sha256, url_label(url))
         if is_whole or sha256 is not None:
             sync(path)
             publish(path, entry, overwrite=True)
@@ -104,7 +97,7 @@ def _fetch(url: str, entry: Path, sha256: str | None, timeout: float) -> Iterato
 
 def _receive(url: str, file: IO[bytes], timeout: float) -> bool:
     """Write the response's body. False if the server marks its end only by hanging up, as a cut would too."""
-    label = label_of(url)
+    label = url_label(url)
     try:
         with _opener().open(_request(url), timeout=timeout) as response:
             total, received = response.length, 0
@@ -151,7 +144,7 @@ class _SafeRedirects(urllib.request.HTTPRedirectHandler):
     def redirect_request(self, req: Any, fp: Any, code: int, msg: str, headers: Any, newurl: str) -> Any:
         if urllib.parse.urlsplit(newurl).scheme not in ("https", req.type):
             fp.close()
-            raise urllib.error.URLError(f"it redirects from {req.type} to {label_of(newurl)}")
+            raise urllib.error.URLError(f"it redirects from {req.type} to {url_label(newurl)}")
         request: Any = super().redirect_request(req, fp, code, msg, headers, newurl)
         if "@" in urllib.parse.urlsplit(newurl).netloc:
             return _request(newurl)

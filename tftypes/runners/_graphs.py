@@ -49,17 +49,12 @@ def from_graph_def(
 ) -> GraphRunner:
     """A stage that runs a frozen GraphDef, binary or text, on TensorFlow's tensors.
 
+    The module describes the arguments that are not listed here.
+
     Args:
         source: A path, URI or bytes. In an archive, `#member` or else the first `.pb` file.
         feeds: Any of the graph's tensors. By default, the placeholders that the fetches need.
         fetches: Any of the graph's tensors. By default, the computed ones that no other node uses.
-        shapes: What more is known of the feeds, such as `{"ids": [B, T], "mask": [B, T]}`.
-        name: What messages call the stage. By default, the file's name.
-        autobind: Whether a single entry binds to a single feed whatever its name.
-        keep_unused: Whether to pass on the entries that are not feeds.
-        sha256: What the file, or the archive that holds it, must hash to.
-        cache_dir: Where downloads are kept.
-        timeout: Seconds that a download may go without data.
 
     Raises:
         SourceError: The model cannot be found or downloaded.

@@ -4,11 +4,10 @@ import importlib
 import itertools
 import shutil
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from tftypes._extras import MissingExtraError
+from tftypes._extras import require
 from tftypes._files.paths import StrPath
 from tftypes._files.scratch import temporary_folder
 from tftypes._specs.tensor_spec import TensorSpec
@@ -45,26 +44,20 @@ def from_keras(
 
     Keras loads it in its safe mode, on whichever backend it is set to.
 
+    The module describes the arguments that are not listed here.
+
     Args:
         source: A path, URI or bytes. In an archive, `#member` or else the first `.keras` or `.h5` file.
         feeds: All the inputs, by their keys or their layers' names. A subclassed model has one, `inputs`.
         fetches: The outputs to give, named in the same way. By default all, or for a subclassed model `output`.
-        shapes: What more is known of the feeds, such as `{"ids": [B, T], "mask": [B, T]}`.
         custom_objects: The classes and functions of your own that the model names, unless they are registered.
-        name: What messages call the stage. By default, the file's name.
-        autobind: Whether a single entry binds to a single feed whatever its name.
-        keep_unused: Whether to pass on the entries that are not feeds.
-        sha256: What the file, or the archive that holds it, must hash to.
-        cache_dir: Where downloads are kept.
-        timeout: Seconds that a download may go without data.
 
     Raises:
         SourceError: The model cannot be found or downloaded.
         FormatError: It is damaged, or is not a model that Keras can load.
         MismatchError: It lacks one of the names.
     """
-    if find_spec("keras") is None:
-        raise MissingExtraError("from_keras needs keras: install the extra tftypes[tensorflow]", name="keras")
+    require("tensorflow", "from_keras", "keras")
     feeds, fetches = given_names(feeds, "feeds"), given_names(fetches, "fetches")
     with located(source, KERAS, sha256, cache_dir, timeout) as file:
         model = _loaded(file, custom_objects)

@@ -41,20 +41,15 @@ def from_onnx(
 ) -> GraphRunner:
     """A stage that runs an ONNX model with onnxruntime, on numpy arrays. Axes that share a name must be one size.
 
+    The module describes the arguments that are not listed here.
+
     Args:
         source: A path, URI or bytes. In an archive, `#member` or else the first `.onnx` file. A model with external
             data must be a path, or be in an archive with that data.
         feeds: All the inputs, in the order in which the stage lists them.
         fetches: The outputs to compute. By default all.
-        shapes: What more is known of the feeds, such as `{"ids": [B, T], "mask": [B, T]}`.
-        name: What messages call the stage. By default, the file's name.
-        autobind: Whether a single entry binds to a single feed whatever its name.
-        keep_unused: Whether to pass on the entries that are not feeds.
         num_threads: How many threads one call may use.
         providers: onnxruntime's execution providers, such as `["CUDAExecutionProvider"]`.
-        sha256: What the file, or the archive that holds it, must hash to.
-        cache_dir: Where downloads are kept.
-        timeout: Seconds that a download may go without data.
 
     Raises:
         SourceError: The model cannot be found or downloaded.

@@ -54,19 +54,14 @@ def from_saved_model(
 
     A SavedModel is a program that can read and write files: load only models that you trust.
 
+    The module describes the arguments that are not listed here.
+
     Args:
         source: A path, URI or bytes. In an archive, the folder `#member` or else the first with a `saved_model.pb`.
         feeds: Signature keys or tensor names. A TF1 model can be fed at any tensor. By default, all the inputs.
         fetches: Signature keys or tensor names. A TF1 model gives any tensor. By default, the signature's outputs.
-        shapes: What more is known of the feeds, such as `{"ids": [B, T], "mask": [B, T]}`.
         signature: The signature's key. By default `serving_default`, the only one, or the one that has the names.
         tags: Which graph to load, as `["serve", "gpu"]` or `"serve,gpu"`. Needed only if there are several.
-        name: What messages call the stage. By default, the folder's name.
-        autobind: Whether a single entry binds to a single feed whatever its name.
-        keep_unused: Whether to pass on the entries that are not feeds.
-        sha256: What the archive that holds the model must hash to.
-        cache_dir: Where downloads are kept.
-        timeout: Seconds that a download may go without data.
 
     Raises:
         SourceError: The model cannot be found or downloaded.

@@ -15,10 +15,11 @@ from typing import IO, NamedTuple, TypeAlias
 from tftypes._files.markers import CHUNKED, CHUNKED_FILE
 from tftypes._files.paths import StrPath, local_path
 from tftypes._files.scratch import temporary_folder
+from tftypes._files.urls import url_label, url_parts
 from tftypes._text import escaped, listed, suggestion
 from tftypes._types.errors import Error, FormatError
 from tftypes.runners._archives import is_packed, leaves_folder, plain_name, unpack
-from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError, downloaded, label_of, verify
+from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError, downloaded, verify
 
 Source: TypeAlias = StrPath | bytes | bytearray | memoryview
 
@@ -85,7 +86,7 @@ def located(
             place, member = _split(source)
             if re.match("(?i)https?://", place):
                 file = files.enter_context(downloaded(place, sha256, cache_dir, timeout))
-                model, sha256 = _named(file, label_of(place), scratch), None  # Verified on the way.
+                model, sha256 = _named(file, url_label(place), scratch), None  # Verified on the way.
             else:
                 model, member = _local(place, member, kind, scratch)
         if isinstance(model.content, Path) and model.content.is_dir():
@@ -140,7 +141,9 @@ def _split(source: object) -> tuple[str, str]:
     if not isinstance(text, str) or not text:
         raise Error(f"a model's source is a path, a URI or bytes, not {'empty text' if text == '' else type(source)}")
     if _scheme(text):
-        _refuse_malformed(text.strip())
+        parts = url_parts(text.strip(), SourceError)
+        if parts.scheme in ("file", "package") and "@" in parts.netloc:
+            raise SourceError(f"a {parts.scheme}:// URI takes no user or password")
         place, _, member = text.strip().partition("#")
         member = urllib.parse.unquote(member)
     elif "#" in text and not os.path.exists(os.path.expanduser(text)):
@@ -150,20 +153,6 @@ def _split(source: object) -> tuple[str, str]:
     if leaves_folder(member):
         raise SourceError(f"the member {member!r} would be outside its archive")
     return place, plain_name(member)
-
-
-def _refuse_malformed(uri: str) -> None:
-    """The messages quote none of it, since a password that breaks the syntax could be anywhere."""
-    try:
-        parts = urllib.parse.urlsplit(uri)
-        if parts.scheme in ("http", "https"):
-            _ = parts.port
-    except ValueError:
-        raise SourceError(
-            "the model's URI is malformed: check its host and port, and percent-encode any password"
-        ) from None
-    if parts.scheme in ("file", "package") and "@" in parts.netloc:
-        raise SourceError(f"a {parts.scheme}:// URI takes no user or password")
 
 
 def _scheme(text: str) -> str:

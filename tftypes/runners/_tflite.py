@@ -84,20 +84,15 @@ def from_tflite(
     Calls from several threads take turns. A quantised input takes floats and Python's numbers, which it quantises, or
     an array of its own integer dtype, whose codes pass as they are.
 
+    The module describes the arguments that are not listed here.
+
     Args:
         source: A path, URI or bytes. In an archive, `#member` or else the first `.tflite` file.
         feeds: All the inputs, by signature key or tensor name. By default the keys, or without a signature the names.
         fetches: The outputs to give, named in the same way. By default all.
-        shapes: What more is known of the feeds, such as `{"ids": [B, T], "mask": [B, T]}`.
         signature: The signature's key. By default the only one, or `serving_default`.
         dequantize: Whether a quantised output is given as float32, and not as its codes.
-        name: What messages call the stage. By default, the file's name.
-        autobind: Whether a single entry binds to a single feed whatever its name.
-        keep_unused: Whether to pass on the entries that are not feeds.
         num_threads: How many threads one call may use.
-        sha256: What the file, or the archive that holds it, must hash to.
-        cache_dir: Where downloads are kept.
-        timeout: Seconds that a download may go without data.
 
     Raises:
         SourceError: The model cannot be found or downloaded.

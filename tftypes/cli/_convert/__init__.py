@@ -9,11 +9,10 @@ from typing import Any
 from tftypes._files.markers import MODEL_FILES
 from tftypes._files.paths import local_path
 from tftypes._progress import progress
-from tftypes._text import quoted
+from tftypes._text import escaped, quoted
 from tftypes._trials.samples import read_samples
 from tftypes.cli._convert.flags import add_flags, add_switch, model_flags, toco_flags
 from tftypes.cli._convert.reports import print_plan, print_problems, print_result
-from tftypes.cli._output import safe
 from tftypes.cli._targets import error_bound
 from tftypes.lite import (
     ConverterError,
@@ -97,7 +96,7 @@ def run(arguments: argparse.Namespace) -> int:
     except ConverterError as error:
         is_verbose = arguments.verbose or arguments.logtostderr or arguments.v > 0
         for line in error.log.splitlines() if is_verbose else ():
-            print(safe(line), file=sys.stderr)
+            print(escaped(line), file=sys.stderr)
         print_problems((str(error),), arguments.json)
         return _FOUND
     # Both old commands replace their output, and scripts rely on it.

@@ -4,8 +4,9 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from tftypes._sizes import shape_text
-from tftypes.cli._output import format_bytes, json_number, print_json, print_line, print_table, safe
+from tftypes._sizes import tensor_text
+from tftypes._text import escaped
+from tftypes.cli._output import format_bytes, json_number, print_json, print_line, print_table
 from tftypes.lite import (
     Conversion,
     Plan,
@@ -17,7 +18,7 @@ def print_problems(problems: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         print_json({"problems": problems})
     for problem in () if as_json else problems:
-        print(f"tftypes convert: {safe(problem)}", file=sys.stderr)
+        print(f"tftypes convert: {escaped(problem)}", file=sys.stderr)
 
 
 def _plan_report(plan: Plan) -> dict[str, Any]:
@@ -70,4 +71,4 @@ def _arrays(specs: Mapping[str, Any], quantization: Mapping[str, Quantization]) 
 
 def _row(role: str, array: Mapping[str, Any]) -> list[str]:
     scale = f"scale {array['scale']:.6g}, zero point {array['zero_point']}" if array["scale"] else ""
-    return [role, array["name"], f"{array['dtype'] or 'unknown'}{shape_text(array['shape'])}", scale]
+    return [role, array["name"], tensor_text(array["dtype"], array["shape"]), scale]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 
 from tftypes._project.results import Results, Verdict
-from tftypes._text import counted
-from tftypes.cli._output import display_width, print_json, print_line, safe, styled, write_lines
+from tftypes._text import counted, escaped
+from tftypes.cli._output import display_width, print_json, print_line, styled, write_lines
 from tftypes.cli._shapes import listings
 from tftypes.cli._shapes.messages import Message, in_repository, messages_of
 
@@ -71,7 +71,7 @@ def _lines(message: Message, *, framed: bool) -> Iterator[str]:
     for part in (message, *message.notes):
         severity = styled(f"{part.severity}:", _COLOURS[part.severity])
         code = f"  {styled(f'[{part.code}]', 'dim')}" if part.code else ""
-        yield f"{styled(f'{part.span}:', 'bold')} {severity} {safe(part.text)}{code}"
+        yield f"{styled(f'{part.span}:', 'bold')} {severity} {escaped(part.text)}{code}"
         if framed and part.source_line.strip():
             yield from _frame(part)
     if framed:
@@ -116,7 +116,7 @@ def _github_command(message: Message) -> str:
 
 
 def _github_text(value: object) -> str:
-    return safe(value).replace("%", "%25")
+    return escaped(str(value)).replace("%", "%25")
 
 
 def _inert(line: str) -> str:

@@ -6,15 +6,15 @@ from tftypes._analysis.findings import Binding, Layer
 from tftypes._project.notebooks import Notebook
 from tftypes._project.results import Results
 from tftypes._project.sources import CALL
-from tftypes._text import counted
-from tftypes.cli._output import display_width, print_line, print_table, safe, styled, write_lines
+from tftypes._text import counted, escaped
+from tftypes.cli._output import display_width, print_line, print_table, styled, write_lines
 
 _MOST_TYPES = 3
 _FARTHEST_COLUMN = 80
 
 
 def source_text(text: str) -> str:
-    return safe(text.replace("\t", "    "))
+    return escaped(text.replace("\t", "    "))
 
 
 def print_shapes(results: Results, *, show: bool) -> None:

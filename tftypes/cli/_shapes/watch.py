@@ -8,8 +8,8 @@ from typing import NoReturn
 
 from tftypes._project.files import SUFFIXES
 from tftypes._project.stamps import Stamps
+from tftypes._text import escaped
 from tftypes._types.errors import Error
-from tftypes.cli._output import safe
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
@@ -52,7 +52,7 @@ def watch(check: Callable[[Watched], object]) -> NoReturn:
         try:
             check(watched)
         except Error as error:
-            print(f"tftypes shapes: {safe(error)}", file=sys.stderr)
+            print(f"tftypes shapes: {escaped(str(error))}", file=sys.stderr)
 
 
 def _listing(folder: str) -> set[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from tftypes._formats.model_file import Quantization
 from tftypes._renames import numbered
+from tftypes._sizes import shape_text
 from tftypes._slices.boxes import box_text
 from tftypes._text import counted, shortened
 from tftypes.cli._output import format_bytes, print_line, print_table
@@ -38,7 +39,9 @@ def _print_file(noun: str, report: dict[str, Any], tensors_only: bool) -> None:
         print_line()
     elif tensors_only or not report["signatures"]:
         tensors = report["tensors"]
-        rows = {key: [(one["dtype"], list(one["shape"]), format_bytes(one["bytes"]))] for key, one in tensors.items()}
+        rows = {
+            key: [(one["dtype"], shape_text(one["shape"]), format_bytes(one["bytes"]))] for key, one in tensors.items()
+        }
         _print_tensors(tensors, ["dtype", "shape", "size"], rows, right=(3,))
         print_line()
     operations = f", {counted(report['operations'], 'operation')}" if "operations" in report else ""
@@ -48,7 +51,9 @@ def _print_file(noun: str, report: dict[str, Any], tensors_only: bool) -> None:
 def _print_checkpoint(report: dict[str, Any], with_slices: bool) -> None:
     rows: dict[str, list[_Row]] = {}
     for key, tensor in report["tensors"].items():
-        rows[key] = [(tensor["dtype"], list(tensor["shape"]), len(tensor["slices"]), format_bytes(tensor["bytes"]))]
+        rows[key] = [
+            (tensor["dtype"], shape_text(tensor["shape"]), len(tensor["slices"]), format_bytes(tensor["bytes"]))
+        ]
         for piece in tensor["slices"] if with_slices else ():
             rows[key].append(
                 (f"  in shard {piece['shard']}", "", box_text(piece["region"]), "", format_bytes(piece["bytes"]))
