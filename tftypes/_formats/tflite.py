@@ -1,6 +1,5 @@
 """TensorFlow Lite models, through the reader that is generated from their schema. LiteRT's runtime is not loaded."""
 
-import importlib
 import math
 import mmap
 import struct
@@ -11,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from tftypes._extras import require
 from tftypes._formats.locations import Local, Location
 from tftypes._formats.model_file import ONLY, Interface, ModelFile, Port, Quantization, Step, parsing
 from tftypes._formats.tensors import Extent, Stored, Tensors, bytes_for
+from tftypes._formats.tflite_schema import DTYPES, indices, integers, operator_name, schema, text
 from tftypes._slices.outlines import Outline
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import quoted
@@ -24,15 +23,6 @@ from tftypes._weights.coverage import Coverage
 from tftypes._weights.errors import UnsupportedError
 from tftypes._weights.soundness import checked_values
 from tftypes._weights.work import Progress
-
-require("lite", "reading a .tflite model")
-_schema: Any = importlib.import_module("ai_edge_litert.schema_py_generated")
-
-_DTYPES, _OPERATORS = (
-    {code: name for name, code in vars(enum).items() if name.isupper()}
-    for enum in (_schema.TensorType, _schema.BuiltinOperator)
-)
-_NO_TENSOR = -1
 
 
 class LiteFile(ModelFile):
@@ -47,7 +37,7 @@ class LiteFile(ModelFile):
         content = _content(location)
         self._base = np.frombuffer(content, np.uint8).ctypes.data
         try:
-            self._model = _schema.ModelT.InitFromPackedBuf(content, 0)
+            self._model = schema.ModelT.InitFromPackedBuf(content, 0)
         except (struct.error, ValueError, TypeError, IndexError, OverflowError):
             raise FormatError(
                 f"{location} is cut short or damaged: it points past its {len(content):,} bytes"
@@ -67,15 +57,15 @@ class LiteFile(ModelFile):
         for signature in self._model.signatureDefs or ():
             tensors = self._graphs[signature.subgraphIndex].tensors
             inputs, outputs = (
-                {_text(entry.name): self._port(tensors[entry.tensorIndex]) for entry in entries or ()}
+                {text(entry.name): self._port(tensors[entry.tensorIndex]) for entry in entries or ()}
                 for entries in (signature.inputs, signature.outputs)
             )
-            found[_text(signature.signatureKey)] = Interface(inputs, outputs)
+            found[text(signature.signatureKey)] = Interface(inputs, outputs)
         if found:
             return found
         main = self._graphs[0]
         inputs, outputs = (
-            {_text(main.tensors[at].name): self._port(main.tensors[at]) for at in _indices(ends)}
+            {text(main.tensors[at].name): self._port(main.tensors[at]) for at in indices(ends)}
             for ends in (main.inputs, main.outputs)
         )
         return {ONLY: Interface(inputs, outputs, takes_by_position=True, gives_by_position=True)}
@@ -84,7 +74,7 @@ class LiteFile(ModelFile):
     def weights(self) -> Tensors:
         """The constants, as they are stored. A sparse one, or one of strings, is given as its bytes."""
         stored: dict[str, Stored] = {name: extent for name, (extent, _) in self._constants.items()}
-        description = _text(self._model.description)
+        description = text(self._model.description)
         return Tensors([self.location], stored, {"description": description} if description else {})
 
     @cached_property
@@ -94,11 +84,11 @@ class LiteFile(ModelFile):
         for number, graph in enumerate(self._graphs):
             readers = defaultdict(set)
             for operator in graph.operators or ():
-                for at in _indices(operator.inputs):
-                    readers[at].add(self._operation(operator))
+                for at in indices(operator.inputs):
+                    readers[at].add(operator_name(self._model, operator))
             for at, tensor in enumerate(graph.tensors or ()):
                 if extent := self._extent(tensor):
-                    name = _text(tensor.name)
+                    name = text(tensor.name)
                     found[f"{name}#{number}.{at}" if name in found or not name else name] = extent, readers[at]
         return found
 
@@ -107,23 +97,23 @@ class LiteFile(ModelFile):
         steps: list[Step] = []
         for graph in self._graphs:
             makers = {}
-            for at in _indices(graph.inputs):
+            for at in indices(graph.inputs):
                 makers[at] = len(steps)
-                steps.append(Step(_text(graph.tensors[at].name), "input", (), {}))
+                steps.append(Step(text(graph.tensors[at].name), "input", (), {}))
             for operator in graph.operators or ():
-                inputs, outputs = _indices(operator.inputs), _indices(operator.outputs)
+                inputs, outputs = indices(operator.inputs), indices(operator.outputs)
                 options = {"custom": operator.customOptions}
                 for table in filter(None, (operator.builtinOptions, operator.builtinOptions2)):
                     options |= vars(table)
                 settings = {key: str(np.asarray(value).tolist()) for key, value in options.items()}
                 scales = [_quantization(graph.tensors[at]) for at in inputs + outputs]
                 constants = [graph.tensors[at] for at in inputs if at not in makers]
-                settings["constants"] = ", ".join(_text(tensor.name) for tensor in constants)
+                settings["constants"] = ", ".join(text(tensor.name) for tensor in constants)
                 settings["quantisation"] = "; ".join(str(one) for one in scales if one) or "none"
-                name = "".join(_text(graph.tensors[at].name) for at in outputs[:1])
+                name = "".join(text(graph.tensors[at].name) for at in outputs[:1])
                 sources = tuple(makers[at] for at in inputs if at in makers)
                 makers |= dict.fromkeys(outputs, len(steps))
-                steps.append(Step(name, self._operation(operator), sources, settings))
+                steps.append(Step(name, operator_name(self._model, operator), sources, settings))
         return steps
 
     def describe(self) -> dict[str, Any]:
@@ -138,7 +128,7 @@ class LiteFile(ModelFile):
         found = checked_values(self.weights, progress=progress, skip=skip, readers=lambda key: self._constants[key][1])
         for tensor in (tensor for graph in self._graphs for tensor in graph.tensors or ()):
             if (quantization := _quantization(tensor)) and any(map(math.isnan, quantization.scales)):
-                found.problems.append(f"tensor {quoted(_text(tensor.name))} has NaN for a scale")
+                found.problems.append(f"tensor {quoted(text(tensor.name))} has NaN for a scale")
         return found
 
     def _bad_references(self) -> Iterator[str]:
@@ -146,19 +136,19 @@ class LiteFile(ModelFile):
         if not graphs:
             yield "it has no graph"
         for graph in graphs:
-            used = [*_indices(graph.inputs), *_indices(graph.outputs)]
+            used = [*indices(graph.inputs), *indices(graph.outputs)]
             for operator in graph.operators or ():
-                used += [*_indices(operator.inputs), *_indices(operator.outputs)]
+                used += [*indices(operator.inputs), *indices(operator.outputs)]
                 if operator.opcodeIndex >= len(model.operatorCodes or ()):
                     yield f"it has no operator {operator.opcodeIndex}"
             yield from (f"a graph has no tensor {at}" for at in used if not 0 <= at < len(graph.tensors or ()))
             for tensor in graph.tensors or ():
                 if tensor.buffer and tensor.buffer >= len(model.buffers or ()):
-                    yield f"tensor {quoted(_text(tensor.name))} has no buffer"
+                    yield f"tensor {quoted(text(tensor.name))} has no buffer"
         for one in model.signatureDefs or ():
             count = len(graphs[one.subgraphIndex].tensors or ()) if one.subgraphIndex < len(graphs) else -1
             if max((entry.tensorIndex for entry in (*(one.inputs or ()), *(one.outputs or ()))), default=-1) >= count:
-                yield f"the signature {quoted(_text(one.signatureKey))} names a tensor that is not there"
+                yield f"the signature {quoted(text(one.signatureKey))} names a tensor that is not there"
 
     def _extent(self, tensor: Any) -> Extent | None:
         if not tensor.buffer:
@@ -170,28 +160,23 @@ class LiteFile(ModelFile):
             offset, size = buffer.offset, buffer.size
         else:
             return None
-        outline = Outline(tuple(_sizes(tensor.shape)), self._dtype(tensor))
+        outline = Outline(tuple(integers(tensor.shape)), self._dtype(tensor))
         if tensor.sparsity is not None or not outline.dtype.itemsize:
             outline = Outline((size,), concrete("uint8"))
         if size < bytes_for(outline):
             wanted = f"{outline.dtype}{list(outline.shape)}"
-            raise FormatError(f"{self.path}: tensor {quoted(_text(tensor.name))}: {size:,} bytes cannot be {wanted}")
+            raise FormatError(f"{self.path}: tensor {quoted(text(tensor.name))}: {size:,} bytes cannot be {wanted}")
         return Extent(outline, self.location, offset)
 
     def _port(self, tensor: Any) -> Port:
-        sizes = _sizes(tensor.shapeSignature) or _sizes(tensor.shape)
+        sizes = integers(tensor.shapeSignature) or integers(tensor.shape)
         shape = [size if size >= 0 else None for size in sizes] if sizes or tensor.hasRank else None
         return Port(TensorSpec(shape, self._dtype(tensor)), _quantization(tensor))
 
     def _dtype(self, tensor: Any) -> ConcreteDType:
-        if tensor.type not in _DTYPES:
+        if tensor.type not in DTYPES:
             raise UnsupportedError(f"{self.path} has the dtype {tensor.type}: it is damaged, or newer than LiteRT")
-        return concrete(_DTYPES[tensor.type].lower(), 1)
-
-    def _operation(self, operator: Any) -> str:
-        code = self._model.operatorCodes[operator.opcodeIndex]
-        number = max(code.builtinCode, code.deprecatedBuiltinCode)
-        return _text(code.customCode) or _OPERATORS.get(number, f"operator {number}")
+        return concrete(DTYPES[tensor.type], 1)
 
 
 def _content(location: Location) -> Any:
@@ -206,16 +191,4 @@ def _quantization(tensor: Any) -> Quantization | None:
     found = tensor.quantization
     if found is None or found.scale is None or not len(found.scale):
         return None
-    return Quantization(tuple(map(float, found.scale)), tuple(_sizes(found.zeroPoint)), found.quantizedDimension)
-
-
-def _sizes(vector: Any) -> list[int]:
-    return [] if vector is None else list(map(int, vector))
-
-
-def _indices(vector: Any) -> list[int]:
-    return [at for at in _sizes(vector) if at != _NO_TENSOR]
-
-
-def _text(name: bytes | None) -> str:
-    return (name or b"").decode(errors="replace")
+    return Quantization(tuple(map(float, found.scale)), tuple(integers(found.zeroPoint)), found.quantizedDimension)

@@ -19,11 +19,6 @@ def is_tflite(head: bytes) -> bool:
     return head[4:8] == IDENTIFIER
 
 
-def schema() -> Any:
-    """LiteRT's classes for the parts of a .tflite file."""
-    return importlib.import_module("ai_edge_litert.schema_py_generated")
-
-
 class LiteModel:
     """One signature of a model. Where the model has none, its main graph, with tensor names for keys."""
 
@@ -85,7 +80,9 @@ class LiteModel:
 
     def _is_scalar(self, index: int) -> bool:
         """The interpreter shows a scalar and an unknown rank alike. Only the file tells them apart."""
-        model = schema().Model.GetRootAs(self._content)
+        from tftypes._formats.tflite_schema import schema
+
+        model = schema.Model.GetRootAs(self._content)
         signatures = [model.SignatureDefs(position) for position in range(model.SignatureDefsLength())]
         graph = next((one.SubgraphIndex() for one in signatures if one.SignatureKey().decode() == self._key), 0)
         return bool(model.Subgraphs(graph).Tensors(index).HasRank())

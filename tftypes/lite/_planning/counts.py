@@ -3,10 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
 
-from tftypes._extras import require
-from tftypes._runtime.litert import schema
 from tftypes._text import quoted, suggestion
 from tftypes.lite._flags.model import ModelCheck
 
@@ -22,13 +19,6 @@ _ORIGINAL_NAMES = {
 }
 
 
-@cache
-def operator_names() -> dict[int, str]:
-    require("lite", "counting a model's operators")
-    operators = schema().BuiltinOperator
-    return {code: name for name, code in vars(operators).items() if name.isupper()}
-
-
 def problems_of(checks: Iterable[ModelCheck], custom_ops: Iterable[str]) -> Iterator[str]:
     """`custom_ops` are the graph's own ops, if the converted model may keep them."""
     for check in checks:
@@ -40,7 +30,9 @@ def problems_of(checks: Iterable[ModelCheck], custom_ops: Iterable[str]) -> Iter
         if not has_bound:
             yield f"{subject} has neither count_min nor count_max"
         if check.count_type not in ("Total", "Arrays"):
-            known = [*_ORIGINAL_NAMES, *operator_names().values(), *custom_ops]
+            from tftypes._formats.tflite_schema import OPERATORS
+
+            known = [*_ORIGINAL_NAMES, *OPERATORS.values(), *custom_ops]
             if _plain(check.count_type) not in map(_plain, known):
                 yield f"{subject}: there is no such operator{suggestion(check.count_type, [*known, 'Total', 'Arrays'])}"
 

@@ -50,12 +50,11 @@ class Graph(FrozenGraph):
         return [tensor_name(name) for name in node.input if not name.startswith("^")]
 
     def __contains__(self, tensor: str) -> bool:
-        name, colon, index = tensor.partition(":")
-        node = self.nodes.get(name)
-        if node is None or node.op == "NoOp" or (colon and not _is_index(index)):
+        node, index = self._find(tensor)
+        if node is None or node.op == "NoOp" or tensor.endswith(":"):
             return False
         count = self._output_count(node)
-        return count is None or int(index or 0) < count
+        return count is None or index < count
 
     def port(self, key: str, tensor: str) -> Port:
         port = port_of(key, self.spec(tensor))
@@ -96,7 +95,3 @@ class Graph(FrozenGraph):
         if "Tout" in node.attr:
             return len(node.attr["Tout"].list.type)
         return node.attr["num_split"].i if "num_split" in node.attr else None
-
-
-def _is_index(text: str) -> bool:
-    return text.isascii() and text.isdigit() and len(text) < 10

@@ -1,7 +1,8 @@
 """Draws a .tflite model in Graphviz's language: tensors are ovals, operators boxes, and constants grey."""
 
+from tftypes._formats.tflite_schema import indices, text
 from tftypes._text import dot_label
-from tftypes.lite._running.flatbuffer import Flatbuffer, indices, scale_of, shape_of, text, type_name
+from tftypes.lite._running.flatbuffer import Flatbuffer, scale_of, shape_of, type_name
 from tftypes.lite._wording import shape_text
 
 

@@ -7,20 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from tftypes._runtime.litert import IDENTIFIER, schema
+from tftypes._formats.tflite_schema import DTYPES, indices, integers, operator_name, schema, text
+from tftypes._runtime.litert import IDENTIFIER
 from tftypes.lite._flags.enums import EIGHT_BIT, QUANTIZED_TYPES
 from tftypes.lite._flags.quantization import Quantization
-from tftypes.lite._planning.counts import operator_names
-
-_schema = schema()
-_TYPE_NAMES: dict[int, str] = {code: name.lower() for name, code in vars(_schema.TensorType).items() if name.isupper()}
 
 
 class Flatbuffer:
     """`graph` is the main graph. `inputs` and `outputs` are its tensors, in order."""
 
     def __init__(self, content: bytes) -> None:
-        self.model = _schema.ModelT.InitFromPackedBuf(content, 0)
+        self.model = schema.ModelT.InitFromPackedBuf(content, 0)
         signatures = self.model.signatureDefs or ()
         self._main = signatures[0].subgraphIndex if signatures else 0
         self.graph = self.model.subgraphs[self._main]
@@ -51,9 +48,7 @@ class Flatbuffer:
         return sorted({text(code.customCode) for code in self.model.operatorCodes or () if code.customCode})
 
     def name_of(self, operator: Any) -> str:
-        code = self.model.operatorCodes[operator.opcodeIndex]
-        number = max(code.builtinCode, code.deprecatedBuiltinCode)
-        return text(code.customCode) or operator_names().get(number, f"operator {number}")
+        return operator_name(self.model, operator)
 
     def is_constant(self, tensor: Any) -> bool:
         data = self.model.buffers[tensor.buffer].data
@@ -70,7 +65,7 @@ class Flatbuffer:
 
     def sign(self, key: str, input_names: Sequence[str], output_names: Sequence[str]) -> None:
         """Give the inputs and outputs these names, both as tensors and in a signature."""
-        signature = _schema.SignatureDefT()
+        signature = schema.SignatureDefT()
         signature.signatureKey, signature.subgraphIndex = key, self._main
         signature.outputs = self._named(output_names, self.graph.outputs)
         signature.inputs = self._named(input_names, self.graph.inputs)
@@ -86,8 +81,8 @@ class Flatbuffer:
         inner_index = self.graph.inputs[position]
         inner = self.graph.tensors[inner_index]
         outer = copy.copy(inner)
-        outer.type = getattr(_schema.TensorType, quantization.data_type.name.removeprefix("QUANTIZED_"))
-        outer.quantization = _schema.QuantizationParametersT()
+        outer.type = getattr(schema.TensorType, quantization.data_type.name.removeprefix("QUANTIZED_"))
+        outer.quantization = schema.QuantizationParametersT()
         outer.quantization.scale = np.array([quantization.scale], np.float32)
         outer.quantization.zeroPoint = np.array([quantization.zero_point], np.int64)
         outer.buffer = 0
@@ -95,13 +90,13 @@ class Flatbuffer:
         self.graph.inputs[position] = len(self.graph.tensors)
         self.graph.tensors.append(outer)
 
-        code = _schema.OperatorCodeT()
+        code = schema.OperatorCodeT()
         is_float = type_name(inner) == "float32"
-        code.builtinCode = getattr(_schema.BuiltinOperator, "DEQUANTIZE" if is_float else "QUANTIZE")
+        code.builtinCode = getattr(schema.BuiltinOperator, "DEQUANTIZE" if is_float else "QUANTIZE")
         code.deprecatedBuiltinCode = code.builtinCode
         code.version = 2 if is_float and type_name(outer) == "int8" else 1
         self.model.operatorCodes = [*(self.model.operatorCodes or ()), code]
-        operator = _schema.OperatorT()
+        operator = schema.OperatorT()
         operator.opcodeIndex = len(self.model.operatorCodes) - 1
         operator.inputs, operator.outputs = [self.graph.inputs[position]], [inner_index]
         self.graph.operators.insert(0, operator)
@@ -109,39 +104,24 @@ class Flatbuffer:
     def _named(self, names: Sequence[str], positions: Sequence[int]) -> list[Any]:
         entries = []
         for name, index in zip(names, positions, strict=True):
-            entry = _schema.TensorMapT()
+            entry = schema.TensorMapT()
             entry.name, entry.tensorIndex = name, index
             self.graph.tensors[index].name = name
             entries.append(entry)
         return entries
 
 
-def indices(vector: Any) -> list[int]:
-    """An operator's or a graph's tensors. An optional one that is absent has the index -1."""
-    return [] if vector is None else [int(index) for index in vector if index >= 0]
-
-
-def text(name: bytes | str | None) -> str:
-    return name.decode(errors="replace") if isinstance(name, bytes) else name or ""
-
-
 def type_name(tensor: Any) -> str:
-    return _TYPE_NAMES.get(tensor.type, f"type {tensor.type}")
+    return DTYPES.get(tensor.type, f"type {tensor.type}")
 
 
 def shape_of(tensor: Any) -> tuple[int, ...]:
-    sizes = tensor.shape if tensor.shapeSignature is None or not len(tensor.shapeSignature) else tensor.shapeSignature
-    return () if sizes is None else tuple(map(int, sizes))
+    return tuple(integers(tensor.shapeSignature) or integers(tensor.shape))
 
 
 def scale_of(tensor: Any) -> tuple[float, int] | None:
     """The scale and zero point of a tensor that has one of each."""
     found = tensor.quantization
-    if (
-        found is None
-        or found.scale is None
-        or found.zeroPoint is None
-        or not len(found.scale) == len(found.zeroPoint) == 1
-    ):
+    if found is None or found.scale is None or not len(found.scale) == len(integers(found.zeroPoint)) == 1:
         return None
     return float(found.scale[0]), int(found.zeroPoint[0])

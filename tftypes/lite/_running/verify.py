@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from tftypes._formats.tflite_schema import indices, text
 from tftypes._text import listed, quoted
 from tftypes.lite._flags.enums import EIGHT_BIT, IODataType, dtype_name
 from tftypes.lite._flags.model import InputArray
@@ -11,7 +12,7 @@ from tftypes.lite._flags.quantization import Quantization
 from tftypes.lite._planning import counts
 from tftypes.lite._planning.plan import Plan
 from tftypes.lite._planning.ranges import HOW_TO_GIVE_RANGES, has_statistics
-from tftypes.lite._running.flatbuffer import Flatbuffer, indices, scale_of, shape_of, text, type_name
+from tftypes.lite._running.flatbuffer import Flatbuffer, scale_of, shape_of, type_name
 from tftypes.lite._wording import shape_text
 
 # These make floats in a quantised model too: at its edges, or for a custom operator.
