@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from tftypes._frameworks.base import Read, Sizes, derives, known_sizes, loaded
@@ -108,3 +109,32 @@ def has_conversion(cls: type) -> bool:
         if function not in OWN_BRIDGES
         for base in (bases if isinstance(bases, tuple) else (bases,))
     )
+
+
+def freeze_function(concrete: Any) -> Any:
+    """The function with constants for its variables, and its GraphDef."""
+    freezing = import_module("tensorflow.python.framework.convert_to_constants")
+    return freezing.convert_variables_to_constants_v2_as_graph(concrete, lower_control_flow=False)
+
+
+def freeze_session(session: Any, inputs: list[Any], outputs: list[Any]) -> Any:
+    """The session's GraphDef, with its functions inlined and its variables made constants."""
+    return import_module("tensorflow.lite.python.util").freeze_graph(session, inputs, outputs)
+
+
+def lite_engine(name: str) -> Any:
+    """The converter `toco` or `mlir`, which takes a ModelFlags, a TocoFlags and a GraphDef."""
+    if name == "toco":
+        return import_module("tensorflow.python._pywrap_toco_api").TocoConvert
+    convert = import_module("tensorflow.compiler.mlir.lite.python.wrap_converter").wrapped_convert
+    return lambda *messages: convert(*messages, None)
+
+
+def lite_calibrated(model: bytes, samples: Callable[[], Any]) -> bytes:
+    """A float .tflite model, with the range that each of its tensors has on the samples."""
+    calibrator = import_module("tensorflow.lite.python.optimize.calibrator")
+    return bytes(calibrator.Calibrator(calibrator.add_intermediate_tensors(model)).calibrate(samples))
+
+
+def lite_quantized(calibrated: bytes, **options: Any) -> bytes:
+    return bytes(import_module("tensorflow.lite.python.convert").mlir_quantize(calibrated, **options))

@@ -9,6 +9,7 @@ from tftypes._extras import require
 from tftypes._files.paths import StrPath, local_path
 from tftypes._frameworks import as_dtype
 from tftypes._frameworks.tensorflow import import_tensorflow
+from tftypes._frameworks.tensorflow_internals import is_trackable
 from tftypes._specs.spec_forms import form_from_spec
 from tftypes._specs.spec_of import spec_of
 from tftypes._specs.tensor_spec import TensorSpec
@@ -48,7 +49,7 @@ class FusedRunner(ModelStage):
         root = tf.Module()
         models = [getattr(stage, "_model", None) for stage in pipeline.stages]
         owners = [getattr(model, "__self__", model) for model in models]
-        root.models = [owner for owner in owners if isinstance(owner, tf.__internal__.tracking.Trackable)]
+        root.models = [owner for owner in owners if is_trackable(owner)]
         root.captured = list(concrete.variables)
         root.serve = function
         super().__init__(

@@ -1,6 +1,5 @@
 """Each kind of source as a graph, with the inputs and outputs that it declares."""
 
-import importlib
 import inspect
 import os
 from collections.abc import Mapping, Sequence
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tftypes._frameworks.tensorflow import import_tensorflow
+from tftypes._frameworks.tensorflow_internals import freeze_function, is_composite
 from tftypes._runtime.litert import is_tflite
 from tftypes._runtime.signatures import DEFAULT_SIGNATURE
 from tftypes._specs.spec_of import spec_of
@@ -132,8 +132,7 @@ def _from_function(function: Any) -> Source:
     concrete = _traced(function, tf)
     if stateful := Graph(concrete.graph.as_graph_def()).stateful_ops():
         raise FlagsError(f"the function keeps state ({listed(stateful)}): save it as a SavedModel, and convert that")
-    freezing = importlib.import_module("tensorflow.python.framework.convert_to_constants")
-    frozen, graph_def = freezing.convert_variables_to_constants_v2_as_graph(concrete, lower_control_flow=False)
+    frozen, graph_def = freeze_function(concrete)
     arguments, keywords = _as_ports(tf, concrete.structured_input_signature, frozen.inputs)
     parameters = dict(zip(concrete.function_type.parameters, arguments, strict=False)) | keywords
     return Source(
@@ -168,7 +167,7 @@ def _as_ports(tf: Any, nest: Any, tensors: Sequence[Any]) -> Any:
     def port(leaf: Any) -> Port | None:
         if isinstance(leaf, tf.TensorSpec | tf.Tensor):
             return port_of("", spec_of(leaf))._replace(tensor=tensor_name(next(remaining).name))
-        if isinstance(leaf, tf.TypeSpec | tf.__internal__.CompositeTensor):
+        if isinstance(leaf, tf.TypeSpec) or is_composite(leaf):
             raise FlagsError(f"the converter takes only dense tensors, not {type(leaf).__name__}")
         return None
 

@@ -1,4 +1,4 @@
-"""Every call into TensorFlow's converter, most of them private to it. Imported only in the child process."""
+"""What a job asks of TensorFlow: to run, freeze, convert and calibrate a model. Imported only in the child process."""
 
 import contextlib
 import importlib
@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tftypes._files.paths import StrPath
+from tftypes._frameworks.tensorflow_internals import freeze_session, lite_calibrated, lite_engine, lite_quantized
 from tftypes._text import quoted
 from tftypes._types.errors import FormatError
 from tftypes.lite._errors import ConverterError
@@ -57,10 +58,8 @@ def run_original(
 
 
 def freeze(saved: SavedSignature, inputs: Sequence[Port], outputs: Sequence[Port]) -> Any:
-    """The SavedModel's graph, with its functions inlined and its variables made constants."""
-    util = importlib.import_module("tensorflow.lite.python.util")
     with session(saved) as opened:
-        return util.freeze_graph(opened, _tensors(opened, inputs), _tensors(opened, outputs))
+        return freeze_session(opened, _tensors(opened, inputs), _tensors(opened, outputs))
 
 
 def inferred(graph_def: Any, inputs: Sequence[Port]) -> list[Port]:
@@ -76,17 +75,12 @@ def inferred(graph_def: Any, inputs: Sequence[Port]) -> list[Port]:
 
 
 def run_engine(engine: Engine, model: ModelFlags, toco: TocoFlags, graph: bytes | None) -> bytes:
-    if engine == "toco":
-        try:
-            convert = importlib.import_module("tensorflow.python._pywrap_toco_api").TocoConvert
-        except (ImportError, AttributeError):
-            raise ConverterError(f"TensorFlow {tf.__version__} no longer has the toco engine") from None
-        arguments: tuple[Any, ...] = (graph,)
-    else:
-        convert = importlib.import_module("tensorflow.compiler.mlir.lite.python.wrap_converter").wrapped_convert
-        arguments = (graph, None)
     try:
-        return bytes(convert(model.to_bytes(), toco.to_bytes(), *arguments))
+        convert = lite_engine(engine)
+    except (ImportError, AttributeError):
+        raise ConverterError(f"TensorFlow {tf.__version__} no longer has the {engine} engine") from None
+    try:
+        return bytes(convert(model.to_bytes(), toco.to_bytes(), graph))
     except Exception as error:
         print(error, flush=True)  # For the log.
         # TensorFlow's own front end retries so when a function that is called twice was not inlined.
@@ -109,9 +103,7 @@ def calibrate(
     content: bytes, samples: Sequence[Sample], ranges: Mapping[int, Quantization], toco: TocoFlags, interface: str
 ) -> bytes:
     """A float model as int8. `ranges` replace what the samples show, for the inputs at those positions."""
-    calibrator = importlib.import_module("tensorflow.lite.python.optimize.calibrator")
-    measured = calibrator.Calibrator(calibrator.add_intermediate_tensors(content))
-    measured = measured.calibrate(lambda: map(list, samples))
+    measured = lite_calibrated(content, lambda: map(list, samples))
     if ranges:
         model = Flatbuffer(measured)
         for position, quantization in ranges.items():
@@ -119,7 +111,7 @@ def calibrate(
             found.min, found.max = [quantization.min], [quantization.max]
         measured = model.to_bytes()
     newer = changed(toco)
-    quantized = importlib.import_module("tensorflow.lite.python.convert").mlir_quantize(
+    return lite_quantized(
         measured,
         disable_per_channel=newer.get("disable_per_channel_quantization", False),
         disable_per_channel_for_dense_layers=newer.get("disable_per_channel_quantization_for_dense_layers", False),
@@ -127,7 +119,6 @@ def calibrate(
         input_data_type=tf.as_dtype(interface),
         output_data_type=tf.as_dtype(interface),
     )
-    return bytes(quantized)
 
 
 def export_keras(path: StrPath, folder: str) -> list[str]:
