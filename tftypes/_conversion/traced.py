@@ -13,6 +13,7 @@ from tftypes._frameworks import as_dtype
 from tftypes._frameworks import torch_internals as torch_support
 from tftypes._frameworks.base import loaded
 from tftypes._frameworks.dtypes import PYTHON_SCALARS
+from tftypes._frameworks.torch import TORCH
 from tftypes._types.compilers import run_while_compiling
 from tftypes._types.dtype_table import concrete
 
@@ -105,4 +106,4 @@ def _stacked(value: Any, torch: Any, dtype: Any) -> Any:
         return value
     if not isinstance(value, (list, tuple)) or not Outline(value).tensor_dtypes:
         return torch.tensor(value, dtype=dtype)
-    return torch_support.TORCH.stack([_stacked(item, torch, dtype) for item in value], None)
+    return TORCH.stack([_stacked(item, torch, dtype) for item in value], None)

@@ -28,7 +28,7 @@ def always_differ(first: Term, second: Term) -> bool:
 
 def solve_simplified(term: Computed, size: Any, known: Known) -> Any:
     """As `equations.solve`, for what only the normal form shows: `Sub[Mul[3, N], N]` is `2 * N`."""
-    given = [size, *[known[one.key][0] for one in variables_in((term,)) if one.key in known]]
+    given = [size, *[known[one.key][0] for one in variables_in((term,)) if one.key and one.key in known]]
     if any(type(one) is not int for one in given):  # A framework's symbol.
         return UNKNOWN
     form = polynomial(term, lambda name: known[name.key][0] if name.key in known else _any_number(name))

@@ -316,7 +316,7 @@ class Syntax:
         if isinstance(node, ast.BinOp) and type(node.op) in _OPERATIONS:
             left, right = (self._constant(one, site, depth + 1) for one in (node.left, node.right))
             is_small = isinstance(left, int) and isinstance(right, int) and max(abs(left), abs(right)) < 2**63
-            return compute(_OPERATIONS[type(node.op)], left, right) if is_small else None  # type: ignore[arg-type]
+            return compute(_OPERATIONS[type(node.op)], left, right) if is_small else None
         meaning = self._hints.resolve(node, site)
         value = getattr(meaning.node, "value", None) if isinstance(meaning, Definition) else None
         return self._constant(value, meaning.site, depth + 1) if value and isinstance(meaning, Definition) else None
