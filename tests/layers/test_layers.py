@@ -19,7 +19,7 @@ PRIVATE_NAMES = {
     ),
     r"\btorch(\.\w+)*\._\w|\b_(forward_hooks|buffers|is_zerotensor)\b": "_frameworks/torch_internals.py",
     r"\bjax\._src\b|\baval\b|\bapi_boundary\b": "_frameworks/jax.py",
-    r"\bkeras\.src\b|\b_functional\b": "_frameworks/keras_internals.py",
+    r"\bkeras\.src\b|\b_functional\b": "_stages/layers.py",
 }
 
 
@@ -28,7 +28,7 @@ def sources():
 
 
 def test_each_upward_import_is_used_and_loads():
-    used = {name for text in sources().values() for name in re.findall(r'(?:hook\(|_hook = )"(\w+)"', text)}
+    used = {name for text in sources().values() for name in re.findall(r'(?:hook\(|_VERDICTS, )"(\w+)"', text)}
     assert used == UPWARD.keys()
     assert all(callable(hook(name)) for name in UPWARD)
 
@@ -43,9 +43,8 @@ def test_no_private_module_is_named_in_a_call_that_imports():
 
 @pytest.mark.parametrize(("pattern", "home"), PRIVATE_NAMES.items(), ids=PRIVATE_NAMES.values())
 def test_a_frameworks_private_names_stand_in_one_module(pattern, home):
-    assert [name for name, text in sources().items() if re.search(pattern, text) and not name.startswith(READERS)] == [
-        home
-    ]
+    found = [name for name, text in sources().items() if re.search(pattern, text) and not name.startswith(READERS)]
+    assert found == [home]
 
 
 @pytest.mark.parametrize(

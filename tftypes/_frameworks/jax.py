@@ -1,4 +1,7 @@
-"""jax's arrays, tracers and random keys, and flax's variables. Its other dtypes are numpy's."""
+"""jax's arrays, tracers and random keys, and flax's variables. Its other dtypes are numpy's.
+
+All that we use of jax's private names is here.
+"""
 
 import sys
 from typing import Any
@@ -8,6 +11,8 @@ from tftypes._frameworks.numpy import TEXT_KINDS, in_native_order
 from tftypes._types.dtype_table import BY_NAME, ConcreteDType
 from tftypes._types.errors import ConversionError
 
+# The function that wraps each transformation to filter tracebacks, and what its closure calls the wrapped one.
+BOUNDARY, BEHIND_BOUNDARY = "api_boundary", "fun"
 _WITHOUT_X64 = {"int64": "int32", "uint64": "uint32", "float64": "float32", "complex128": "complex64"}
 
 
@@ -70,6 +75,11 @@ class Jax(Framework):
 
     def stack(self, tensors: list[Any], name: str | None) -> Any:
         return imported("jax.numpy").stack(tensors)
+
+
+def unflatteners() -> list[Any]:
+    """The functions that rebuild the classes which are registered as pytrees."""
+    return [entry.from_iter for entry in dict(loaded("jax._src.tree_util", "_registry")).values()]
 
 
 def _is_variable(cls: type) -> bool:

@@ -3,15 +3,9 @@
 from typing import Any, NoReturn
 
 from tftypes._types.containers import Optional
-from tftypes._types.errors import ConversionError, Error
+from tftypes._types.errors import BadValueError, ConversionError
 
 Optional.of.__module__ = Optional.empty.__module__ = "tftypes"  # What pickles name.
-
-
-class NoValueError(Error, ValueError):
-    """`get_value` was called on an empty optional."""
-
-    __init__ = Exception.__init__
 
 
 class Present:
@@ -53,7 +47,7 @@ class Absent:
         return False
 
     def get_value(self) -> NoReturn:
-        raise NoValueError("the Optional is empty: ask has_value() first")
+        raise BadValueError("the Optional is empty: ask has_value() first")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Optional.empty, (self.element_spec,)

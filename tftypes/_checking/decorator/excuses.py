@@ -13,9 +13,11 @@ from tftypes._checking.general.wording import describe_clash
 from tftypes._checking.generated.callers import calling_frame, module_of
 from tftypes._frameworks import is_tensor
 from tftypes._frameworks.base import loaded
-from tftypes._frameworks.jax import JAX
+from tftypes._frameworks.jax import JAX, unflatteners
+from tftypes._frameworks.tensorflow_internals import COMPOSITE_MARK
 from tftypes._frameworks.tensors import framework_of
 from tftypes._frameworks.torch import TORCH
+from tftypes._frameworks.torch_internals import pytree_nodes
 from tftypes._specs.nests import is_jax_node
 
 _REBUILDING_IN_CPP = frozenset({"equinox", "jax"})
@@ -88,8 +90,8 @@ def _only_builds(frame: FrameType, built: Any, cls: type) -> bool:
 
 def _is_container(cls: type) -> bool:
     """Whether TensorFlow, torch or their kin could take an instance apart. A layer or a plain object is a leaf."""
-    marks = ("__dataclass_fields__", "__attrs_attrs__", "__tf_flatten__", "_type_spec", "tree_flatten")
-    is_registered = cls in loaded("torch.utils._pytree", "SUPPORTED_NODES")
+    marks = ("__dataclass_fields__", "__attrs_attrs__", "__tf_flatten__", COMPOSITE_MARK, "tree_flatten")
+    is_registered = cls in pytree_nodes()
     return is_registered or issubclass(cls, (Mapping, Sequence)) or any(hasattr(cls, mark) for mark in marks)
 
 
@@ -97,8 +99,7 @@ def _is_unflattening(frame: FrameType) -> bool:
     """Whether a function that rebuilds pytrees is at work: one that is named or registered so, or that optree calls."""
     if "unflatten" in frame.f_code.co_name or _package_of(frame.f_back or frame) == "optree":
         return True
-    registered = [entry.from_iter for entry in dict(loaded("jax._src.tree_util", "_registry")).values()]
-    registered += [entry.unflatten_fn for entry in dict(loaded("torch.utils._pytree", "SUPPORTED_NODES")).values()]
+    registered = [*unflatteners(), *[entry.unflatten_fn for entry in list(pytree_nodes().values())]]
     codes = {id(getattr(_unbound(one), "__code__", None)) for one in registered}
     return any(id(one.f_code) in codes for one, _ in walk_stack(sys._getframe()))
 

@@ -11,6 +11,7 @@ from tftypes._checking import checked
 from tftypes._checking.decorator.wrapper import is_wrapper
 from tftypes._checking.switch import checks_are_on
 from tftypes._frameworks.base import loaded
+from tftypes._frameworks.jax import BEHIND_BOUNDARY, BOUNDARY
 from tftypes._specs.functions import has_code
 from tftypes._specs.sources import closure_of
 from tftypes._stages.contracts.instances import layers_of, method_of
@@ -33,7 +34,7 @@ def _is_transform(layer: Any, *names: str) -> bool:
     if not isinstance(layer, FunctionType) or not layer.__globals__.get("__name__", "").startswith(("jax.", "torch.")):
         return False
     maker = layer.__code__.co_qualname.partition(".")[0].lstrip("_")
-    return maker in names or (maker == "api_boundary" and _is_transform(closure_of(layer).get("fun"), *names))
+    return maker in names or (maker == BOUNDARY and _is_transform(closure_of(layer).get(BEHIND_BOUNDARY), *names))
 
 
 def with_wrapped(function: Callable[..., Any]) -> Callable[..., Any]:
