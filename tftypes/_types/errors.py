@@ -53,5 +53,5 @@ class RunError(Error, RuntimeError):
 
 
 # tf.function re-raises an error in its own class only if the class has Exception's own constructor.
-for _error in (MismatchError, AnnotationError, ConversionError, FormatError):
+for _error in (MismatchError, AnnotationError, ConversionError, FormatError, BadValueError):
     _error.__init__ = Exception.__init__  # type: ignore[method-assign]
