@@ -13,8 +13,8 @@ from tftypes import cli
 
 # Users get these from functions. docs/index.md says that their constructors are not public.
 RETURNED_ONLY = {
-    "Conversion", "FusedRunner", "Plan", "RestoredFunction", "RestorePlan", "RestoreReport", "SavedModel", "SavePlan",
-    "Stage",
+    "Conversion", "FusedRunner", "LiteRunner", "Plan", "RestoredFunction", "RestorePlan", "RestoreReport", "SavedModel",
+    "SavePlan", "Stage",
 }  # fmt: skip
 
 

@@ -22,7 +22,7 @@ from tftypes._text import instance_text, listed
 from tftypes._types.errors import Error, MismatchError
 from tftypes.pipeline import GraphRunner, Pipeline, Stage
 from tftypes.runners._graphs import REFERENCE_VARIABLES, specs_of
-from tftypes.runners._model_stage import ModelStage
+from tftypes.runners._model_stage import ModelStage, Part
 
 
 class FusedRunner(ModelStage):
@@ -52,17 +52,8 @@ class FusedRunner(ModelStage):
         root.models = [owner for owner in owners if is_trackable(owner)]
         root.captured = list(concrete.variables)
         root.serve = function
-        super().__init__(
-            name,
-            inputs,
-            outputs,
-            run,
-            framework="tensorflow",
-            autobind=autobind,
-            keep_unused=keep_unused,
-            model=root,
-            on_close=pipeline.close,
-        )
+        part = Part(inputs, outputs, run)
+        super().__init__(name, part, "tensorflow", None, autobind, keep_unused, model=root, on_close=pipeline.close)
 
     @property
     def function(self) -> Any:

@@ -1,7 +1,7 @@
 """Stages that run a part of a TensorFlow graph, between any of its tensors."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from tftypes._extras import require
 from tftypes._files.paths import StrPath
@@ -13,20 +13,12 @@ from tftypes._text import listed, suggestion
 from tftypes._types.errors import FormatError, MismatchError
 from tftypes.pipeline import GraphRunner
 from tftypes.runners._download import DEFAULT_TIMEOUT
-from tftypes.runners._model_stage import ModelStage, Names, Shapes
+from tftypes.runners._model_stage import ModelStage, Names, Part, Shapes
 from tftypes.runners._sources import GRAPH_DEF, Source, located
 
 REFERENCE_VARIABLES = ("Variable", "VariableV2")
 
 _PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
-
-
-class Part(NamedTuple):
-    """What a stage runs of a model."""
-
-    inputs: dict[str, Any]  # Specs.
-    outputs: dict[str, Any]
-    function: Callable[..., tuple[Any, ...]]
 
 
 def load_failures(tf: Any) -> tuple[type[Exception], ...]:
@@ -83,14 +75,7 @@ def from_graph_def(
         if not fetches:
             raise MismatchError(f"{file.label} has no evident outputs: list the fetches")
     part = pruned(wrapped, feeds, fetches, file.label)
-    return ModelStage(
-        name or file.name or "graph",
-        *part,
-        framework="tensorflow",
-        autobind=autobind,
-        keep_unused=keep_unused,
-        shapes=shapes,
-    )
+    return ModelStage(name or file.name or "graph", part, "tensorflow", shapes, autobind, keep_unused)
 
 
 def pruned(

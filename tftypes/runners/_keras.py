@@ -17,8 +17,7 @@ from tftypes._text import shortened
 from tftypes._types.errors import FormatError
 from tftypes.pipeline import GraphRunner
 from tftypes.runners._download import DEFAULT_TIMEOUT
-from tftypes.runners._graphs import Part
-from tftypes.runners._model_stage import ModelStage, Names, Shapes, keys_for
+from tftypes.runners._model_stage import ModelStage, Names, Part, Shapes, keys_for
 from tftypes.runners._sources import KERAS, Located, Source, located, what_it_is
 
 _SUFFIXES = {b"PK\x03\x04": ".keras", b"\x89HDF": ".h5"}
@@ -66,7 +65,7 @@ def from_keras(
         part = _wired_part(model, feeds, fetches, file.label)
     else:
         part = _subclassed_part(model, feeds, fetches or (DEFAULT_FETCH,), name)
-    return ModelStage(name, *part, framework="numpy", autobind=autobind, keep_unused=keep_unused, shapes=shapes)
+    return ModelStage(name, part, "numpy", shapes, autobind, keep_unused)
 
 
 def _loaded(file: Located, custom_objects: Mapping[str, Any] | None) -> Any:

@@ -1,7 +1,7 @@
 """A stage whose contract comes from a model, not from annotations."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from tftypes._specs.spec_forms import form_from_spec
 from tftypes._stages.contracts.contract import Contract, Feed, tensor_options
@@ -14,34 +14,37 @@ Names = str | Sequence[str] | None
 Shapes = Mapping[str, Any] | None
 
 
-class ModelStage(GraphRunner):
-    """Runs `function` on the feeds in order, as tensors of one framework. It gives a tuple of the fetches.
+class Part(NamedTuple):
+    """What a stage runs of a model. `function` takes the feeds in order, and gives a tuple of the fetches."""
 
-    The results are not checked: the runtime is the authority on them.
-    """
+    inputs: Mapping[str, Any]  # Specs.
+    outputs: Mapping[str, Any]
+    function: Callable[..., tuple[Any, ...]]
+
+
+class ModelStage(GraphRunner):
+    """Runs a part on the tensors of one framework. Its results are not checked: the runtime is the authority."""
 
     def __init__(
         self,
         name: str,
-        inputs: Mapping[str, Any],
-        outputs: Mapping[str, Any],
-        function: Callable[..., tuple[Any, ...]],
-        *,
+        part: Part,
         framework: str,
+        shapes: Shapes,
         autobind: bool,
         keep_unused: bool,
-        shapes: Shapes = None,
+        *,
         quantized: Collection[str] = (),
         model: Any = None,
         on_close: Callable[[], object] | None = None,
     ) -> None:
-        forms = {feed: form_from_spec(spec) for feed, spec in inputs.items()}
+        forms = {feed: form_from_spec(spec) for feed, spec in part.inputs.items()}
         feeds = [
             Feed(feed, form, framework if tensor_options(form) else "", takes_reals=feed in quantized)
             for feed, form in forms.items()
         ]
-        contract = Contract(feeds, {fetch: form_from_spec(spec) for fetch, spec in outputs.items()})
-        self._set_up(name, contract, function, shapes, autobind, keep_unused, on_close)
+        contract = Contract(feeds, {fetch: form_from_spec(spec) for fetch, spec in part.outputs.items()})
+        self._set_up(name, contract, part.function, shapes, autobind, keep_unused, on_close)
         self._model = model
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -18,7 +18,7 @@ from tftypes._text import listed
 from tftypes._types.errors import Error, FormatError
 from tftypes.pipeline import GraphRunner
 from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError
-from tftypes.runners._model_stage import ModelStage, Names, Shapes, check_threads, keys_for
+from tftypes.runners._model_stage import ModelStage, Names, Part, Shapes, check_threads, keys_for
 from tftypes.runners._sources import ONNX, Located, Source, located, what_it_is
 
 _FATAL = 4
@@ -80,16 +80,9 @@ def from_onnx(
         results = session.run(output_keys, dict(zip(input_keys, map(_for_runtime, values), strict=True)), quietly)
         return tuple([text_as_bytes(one) if _is_text(one) else one for one in results])
 
-    return ModelStage(
-        name or file.name or "onnx",
-        {feed: _spec(interface.inputs[key], axes) for feed, key in inputs.items()},
-        {fetch: _spec(interface.outputs[key], axes) for fetch, key in outputs.items()},
-        run,
-        framework="numpy",
-        autobind=autobind,
-        keep_unused=keep_unused,
-        shapes=shapes,
-    )
+    taken = {feed: _spec(interface.inputs[key], axes) for feed, key in inputs.items()}
+    made = {fetch: _spec(interface.outputs[key], axes) for fetch, key in outputs.items()}
+    return ModelStage(name or file.name or "onnx", Part(taken, made, run), "numpy", shapes, autobind, keep_unused)
 
 
 def _checked_providers(runtime: Any, providers: Collection[Any]) -> list[Any]:

@@ -14,8 +14,8 @@ from tftypes._stages.names import given_names
 from tftypes._types.errors import FormatError, MismatchError
 from tftypes.pipeline import GraphRunner
 from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError
-from tftypes.runners._graphs import Part, load_failures, pruned
-from tftypes.runners._model_stage import ModelStage, Names, Shapes, key_for, keys_for
+from tftypes.runners._graphs import load_failures, pruned
+from tftypes.runners._model_stage import ModelStage, Names, Part, Shapes, key_for, keys_for
 from tftypes.runners._sources import SAVED_MODEL, Source, located
 
 
@@ -101,16 +101,7 @@ def from_saved_model(
         # The model may read its assets at any time, so what was unpacked stays until the stage is closed.
         remove_unpacked = folder.scratch.pop_all().close
     name = name or folder.name or "saved_model"
-    return ModelStage(
-        name,
-        *part,
-        framework="tensorflow",
-        autobind=autobind,
-        keep_unused=keep_unused,
-        shapes=shapes,
-        model=loaded,
-        on_close=remove_unpacked,
-    )
+    return ModelStage(name, part, "tensorflow", shapes, autobind, keep_unused, model=loaded, on_close=remove_unpacked)
 
 
 def _tensor_names(definition: Any) -> _TensorNames:

@@ -14,7 +14,7 @@ from tftypes._types.dtype_table import CLASSES
 from tftypes._types.dtypes import Float32, Floating
 from tftypes._types.errors import FormatError
 from tftypes.runners._download import DEFAULT_TIMEOUT
-from tftypes.runners._model_stage import ModelStage, Names, Shapes, check_threads, keys_for
+from tftypes.runners._model_stage import ModelStage, Names, Part, Shapes, check_threads, keys_for
 from tftypes.runners._quantized import quantizations, to_codes, to_reals
 from tftypes.runners._sources import TFLITE, Source, located, what_it_is
 
@@ -60,7 +60,7 @@ class LiteRunner(ModelStage):
                 results[key] = to_reals(results[key], quantization)
             return tuple([results[key] for key in output_keys])
 
-        super().__init__(name, feeds, fetches, run, framework="numpy", quantized=self.input_quantization, **options)
+        super().__init__(name, Part(feeds, fetches, run), "numpy", quantized=self.input_quantization, **options)
 
 
 def from_tflite(
