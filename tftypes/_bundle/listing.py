@@ -4,6 +4,9 @@ It rests on one rule of protobuf's: where a field that holds one message comes m
 and their repeated fields are joined.
 """
 
+import re
+from operator import itemgetter
+
 from google.protobuf.message import DecodeError
 
 from tftypes._schema import load
@@ -13,41 +16,43 @@ from tftypes._specs.tensor_spec import TensorSpec, with_shapes
 from tftypes._types.errors import FormatError
 
 _LISTING = load("listing")
-_END = -1  # As a last size, it marks where one shape ends.
-_LAST_AXIS = _LISTING.Kinds.Shape(dim=[{"size": _END}]).SerializeToString()
+_FIRST_TAGS = (0x08, 0x12)  # The dtype's, and after its one byte the shape's.
+_LAST_AXIS = _LISTING.ShapeColumns(dim={"size": [-1]}).SerializeToString()  # It marks where one shape ends.
 # protobuf leaves out a size of 0. It writes a zero byte for nothing but such an axis, so that can be spelt out.
-_EMPTY_AXIS = _LISTING.Kinds.Shape(dim=[{}]).SerializeToString()
+_EMPTY_AXIS = _LISTING.ShapeColumns(dim={}).SerializeToString()
 _AXIS_OF_ZERO = _LISTING.ShapeColumns(dim={"size": [0]}).SerializeToString()
+# Axes that have nothing but a size, of up to nine bytes, and the marks. No axis that is cut short can swallow a mark.
+_SIZES = (rb"\x%02x\x08%b[\x01-\x7f]" % (more + 2, rb"[\x80-\xff]" * more) for more in range(9))
+_PLAIN_AXES = re.compile(rb"(?:\x12(?:\x00|%b|%b))*+" % (b"|".join(_SIZES), re.escape(_LAST_AXIS[1:])))
 
 
 def specs_of_entries(entries: list[bytes]) -> list[TensorSpec] | None:
-    """A spec for each, shared by those of one dtype and shape. None if an entry is damaged, or has no shape."""
+    """A spec for each. None if one is damaged, or is not spelt as TensorFlow spells it."""
     try:
-        parsed = _LISTING.Kinds.FromString(_LISTING.Records(record=entries).SerializeToString())
-        parsed.DiscardUnknownFields()
-        kinds = _LISTING.Records.FromString(parsed.SerializeToString()).record[:]
-        distinct = list(dict.fromkeys(kinds))
-        specs = _specs_of_kinds(distinct)
-    except (DecodeError, FormatError):
+        columns = _LISTING.EntryColumns.FromString(_LISTING.Records(record=entries).SerializeToString()).record
+        dtypes, stored = columns.dtype[:], columns.shape[:]
+        models = {number: TensorSpec((), dtype_from_number(number)) for number in set(dtypes)}
+        # If each starts with a dtype and a shape, and there are no more of those than entries, none has a second.
+        if set(map(itemgetter(0, 2), entries)) != {_FIRST_TAGS} or not len(dtypes) == len(stored) == len(entries):
+            return None
+    except (DecodeError, FormatError, IndexError):
         return None
-    if specs is None or len(distinct) == len(kinds):
-        return specs
-    return list(map(dict(zip(distinct, specs, strict=True)).__getitem__, kinds))
-
-
-def _specs_of_kinds(kinds: list[bytes]) -> list[TensorSpec] | None:
-    """Each kind is as protobuf wrote it, so it has at most one dtype and one shape, and each axis at most one size."""
-    columns = _LISTING.KindColumns.FromString(b"".join(kinds))
-    dtypes = columns.dtype[:]
-    axes = _LAST_AXIS.join([*columns.shape[:], b""]).replace(_EMPTY_AXIS, _AXIS_OF_ZERO)
-    joined = _LISTING.ShapeColumns.FromString(axes)
-    sizes = joined.dim.size[:]
-    if joined.unknown_rank or min(sizes, default=0) < _END or not len(dtypes) == len(columns.shape) == len(kinds):
+    distinct = dict.fromkeys(stored)
+    shapes = _shapes(_LAST_AXIS.join([*distinct, b""]))
+    if len(shapes) != len(distinct) or max(map(len, shapes)) > MAX_RANK:  # An unknown size ends its shape too soon.
         return None
-    unread = iter(sizes)
-    next_size = unread.__next__
-    shapes = [tuple(iter(next_size, _END)) for _ in kinds]
-    if list(unread) or max(map(len, shapes), default=0) > MAX_RANK:  # An unknown size ends its shape too soon.
-        return None
-    models = {number: TensorSpec((), dtype_from_number(number)) for number in set(dtypes)}
+    if len(distinct) < len(stored):
+        shapes = list(map(dict(zip(distinct, shapes, strict=True)).__getitem__, stored))
     return with_shapes(map(models.__getitem__, dtypes), shapes)
+
+
+def _shapes(axes: bytes) -> list[tuple[int, ...]]:
+    shapes, sizes = [], []
+    if _PLAIN_AXES.fullmatch(axes):
+        for size in _LISTING.ShapeColumns.FromString(axes.replace(_EMPTY_AXIS, _AXIS_OF_ZERO)).dim.size[:]:
+            if size >= 0:
+                sizes.append(size)
+            else:
+                shapes.append(tuple(sizes))
+                sizes = []
+    return shapes

@@ -1,10 +1,12 @@
 """The sorted table that an index file is: checksummed blocks of records, a block that lists them, and a footer."""
 
+import io
 import math
 import operator
 import os
 import struct
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import BinaryIO
 
 from tftypes._bundle.encoding import extend_crc, masked
@@ -18,6 +20,7 @@ MAX_EXPANSION = 256
 _MAGIC = bytes.fromhex("57fb808b247547db")
 _FOOTER_BYTES = 48
 _TRAILER_BYTES = 5
+_AFTER_RECORDS = b"\xff" * 3  # Like the start of a long record, so that only those need ask where the end is.
 _PLAIN, _SNAPPY = 0, 1
 _MAX_SNAPPY_RATIO = 22  # Its best is 64 bytes from 3.
 # TensorFlow's settings, so that we write the bytes that it would.
@@ -97,27 +100,25 @@ def _block_checksum(block: bytes, compression: int) -> int:
 def _read_block(block: bytes, keys: list[bytes], values: list[bytes], allowance: int) -> int:
     """Append the block's records. Gives what is left of the allowance of bytes."""
     end = len(block) - 4 - 4 * int.from_bytes(block[-4:], "little")
-    at, key = 0, b""
-    # This loop is most of the time that opening takes. The restart count after `end` makes it safe to look ahead.
-    while at < end:
-        kept, fresh, size = block[at], block[at + 1], block[at + 2]
-        if kept < 0x80 and fresh < 0x80 and size < 0x80:
-            at += 3
-        else:
-            kept, at = read_varint(block, at)
-            fresh, at = read_varint(block, at)
-            size, at = read_varint(block, at)
-        allowance -= kept
-        if kept > len(key) or allowance < 0:
-            break
-        middle = at + fresh
-        key = key[:kept] + block[at:middle]
-        at = middle + size
-        keys.append(key)
-        values.append(block[middle:at])
-    else:
-        if at == end:
-            return allowance - len(block)
+    stream, key = io.BytesIO(block[: max(end, 0)] + _AFTER_RECORDS), b""
+    read = stream.read  # This loop is most of the time that opening takes, and reading is quicker than slicing.
+    with suppress(ValueError):  # After a record that runs past the end, three bytes are not left.
+        while True:
+            kept, fresh, size = read(3)
+            if kept > 0x7F or fresh > 0x7F or size > 0x7F:
+                if (at := stream.tell() - 3) == end:
+                    return allowance - len(block)
+                kept, at = read_varint(block, at)
+                fresh, at = read_varint(block, at)
+                size, at = read_varint(block, at)
+                if stream.seek(at) + fresh + size > end:
+                    break
+            allowance -= kept
+            if kept > len(key) or allowance < 0:
+                break
+            key = key[:kept] + read(fresh)
+            keys.append(key)
+            values.append(read(size))
     if allowance < 0:
         raise FormatError(f"its keys are past the limit of {MAX_EXPANSION} times the size of the file")
     raise FormatError("a record does not fit in its block")
