@@ -41,7 +41,7 @@ def test_public_annotated_methods_become_functions():
 
 def test_a_call_that_fits_says_that_running_is_tensorflows_job():
     model = capture(Model()).restore()
-    with pytest.raises(NotImplementedError, match="TensorFlow's job") as raised:
+    with pytest.raises(RuntimeError, match="TensorFlow's job") as raised:
         model(np.zeros((2, 3), np.float32), scale=2)
     assert isinstance(raised.value, Error)
     with pytest.raises(MismatchError, match=r"x is Tensor\[Float32, Shape\[Literal\[4\]\]\], not"):

@@ -15,8 +15,8 @@ from tftypes._files.markers import LFS_POINTER, MODEL_FILES, is_lfs_pointer
 from tftypes._files.paths import StrPath, local_path
 from tftypes._schema import load
 from tftypes._text import listed, shortened
-from tftypes._types.errors import FormatError, NotFoundError
-from tftypes._weights.errors import RequestError, UnsupportedError
+from tftypes._types.errors import BadValueError, FormatError, NotFoundError
+from tftypes._weights.errors import UnsupportedError
 
 MAX_STATE_BYTES = 2**22
 
@@ -52,7 +52,7 @@ def target_prefix(path: StrPath) -> str:
     given = local_path(path, "a checkpoint").removesuffix(".index")
     if not os.path.basename(given) or (os.path.isdir(given) and not os.path.exists(index_path(given))):
         example = os.path.join(given, "ckpt")
-        raise RequestError(f"{given or '.'} is a folder; give a prefix for the files' names, such as {example}")
+        raise BadValueError(f"{given or '.'} is a folder; give a prefix for the files' names, such as {example}")
     return _absolute(given)
 
 
@@ -88,7 +88,7 @@ def _in_folder(folder: str) -> str:
         return _from_state(os.path.join(folder, STATE_FILE))
     names = sorted(name for name in os.listdir(folder) if name.endswith(".index") and not name.startswith("."))
     if len(names) > 1:
-        raise RequestError(f"{folder} holds {len(names)} checkpoints ({listed(names)}); name one")
+        raise BadValueError(f"{folder} holds {len(names)} checkpoints ({listed(names)}); name one")
     if not names or not os.path.isfile(os.path.join(folder, names[0])):
         for name in sorted(os.listdir(folder))[:_NAMES_SEARCHED]:
             with suppress(OSError):

@@ -14,10 +14,9 @@ from tftypes._schema.dtypes import OPAQUE_DTYPES
 from tftypes._slices.boxes import Box, BoxTree, tiling_fault, whole
 from tftypes._slices.outlines import Outline, outlines_of
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._types.errors import FormatError
+from tftypes._types.errors import BadValueError, FormatError
 from tftypes._weights.arrays import Array
 from tftypes._weights.base import Feed, Weights
-from tftypes._weights.errors import RequestError
 from tftypes._weights.work import Progress, run_batches
 
 _TENSORS_KEPT_PARSED = 16
@@ -81,7 +80,7 @@ class Bundle(Weights):
 
         shape, dtype = self.outline(name)
         if dtype.name in OPAQUE_DTYPES:
-            raise RequestError(f"tensor {name!r} is a {dtype}, which only TensorFlow can give a value")
+            raise BadValueError(f"tensor {name!r} is a {dtype}, which only TensorFlow can give a value")
         return assemble(name, dtype, whole(shape) if box is None else box, self.pieces_to_read(name, box))
 
     def feed(self, name: str) -> Feed:

@@ -6,8 +6,7 @@ from google.protobuf import text_format
 
 from tftypes._bundle.paths import STATE_FILE, read_state
 from tftypes._schema import fingerprints
-from tftypes._types.errors import FormatError
-from tftypes._weights.errors import RequestError
+from tftypes._types.errors import BadValueError, FormatError
 
 
 def updated_references(prefix: Path, index: Path, *, is_newest: bool) -> dict[Path, bytes]:
@@ -32,5 +31,5 @@ def _naming(file: Path, name: str) -> bytes | None:
         # The list of all paths is left alone: a CheckpointManager would delete whatever is added to it.
         state.model_checkpoint_path = name
     except ValueError:
-        raise RequestError(f"{file} could not name the checkpoint {name!r}, which has no form in UTF-8") from None
+        raise BadValueError(f"{file} could not name the checkpoint {name!r}, which has no form in UTF-8") from None
     return text_format.MessageToString(state).encode()

@@ -20,9 +20,8 @@ from tftypes._frameworks import is_tensor, shape_of
 from tftypes._frameworks.numpy import has_masked_elements
 from tftypes._slices.boxes import Box, Part, sizes_of, whole
 from tftypes._slices.outlines import Outline, outlines_of
-from tftypes._types.errors import ConversionError
+from tftypes._types.errors import BadValueError, ConversionError
 from tftypes._weights.arrays import Array, view
-from tftypes._weights.errors import RequestError
 from tftypes._weights.host import exact_dtype, naming, plain
 from tftypes._weights.work import run_batches
 from tftypes.numpy import convert_to_tensor
@@ -96,7 +95,7 @@ def as_tensors(values: Mapping[str, Any], planned: Mapping[str, Outline] | None 
     Python's floats take the dtype that is `planned` for them, if any is.
     """
     if not isinstance(values, Mapping):
-        raise RequestError(f"expected a mapping from names to tensors, not {type(values).__name__}")
+        raise BadValueError(f"expected a mapping from names to tensors, not {type(values).__name__}")
     outlines = planned or {}
     return {
         name: value if type(value) is np.ndarray or _is_sized(value) else _as_array(name, value, outlines.get(name))

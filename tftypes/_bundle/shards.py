@@ -28,8 +28,7 @@ from tftypes._slices.boxes import box_text, sizes_of
 from tftypes._slices.mesh import checked_device
 from tftypes._slices.outlines import outlines_of
 from tftypes._text import listed
-from tftypes._types.errors import FormatError, MismatchError
-from tftypes._weights.errors import RequestError
+from tftypes._types.errors import BadValueError, FormatError, MismatchError
 from tftypes.sharding import SavePlan, device_suffix
 
 _BUNDLE = "shard"
@@ -100,7 +99,7 @@ def _held(plan: SavePlan, device_id: int, pieces: Mapping[str, Any]) -> list[Hel
     check_storable({name: plan._outlines[name] for name in work})
     values = as_tensors(pieces, plan._outlines)
     if unknown := [name for name in values if name not in plan._outlines]:
-        raise RequestError(f"the plan has no tensor named {listed(unknown)}")
+        raise BadValueError(f"the plan has no tensor named {listed(unknown)}")
     if missing := [name for name in work if name not in values]:
         raise MismatchError(f"device {device_id} is to save {listed(missing)}, but was given no such piece")
     for name, given in outlines_of({name: values[name] for name in work}).items():
@@ -126,9 +125,9 @@ def _warn_of_unjoinable(plan: SavePlan) -> None:
 
 def staging_of(prefix: str, plan: SavePlan, save_id: int | str | None) -> Path:
     if not isinstance(plan, SavePlan):
-        raise RequestError(f"expected the plan that plan_save gives, not {type(plan).__name__}")
+        raise BadValueError(f"expected the plan that plan_save gives, not {type(plan).__name__}")
     if save_id is None:
-        raise RequestError(
+        raise BadValueError(
             "give save_shard and merge a save_id that all processes agree on and no earlier attempt used, such as a "
             "random number that rank 0 broadcasts: without one, a shard left by a crashed save could be merged in"
         )

@@ -8,8 +8,7 @@ from tftypes._frameworks.numpy import OBJECT
 from tftypes._schema.dtypes import OPAQUE_DTYPES, number_of_dtype
 from tftypes._slices.layout import fitted_layouts
 from tftypes._slices.outlines import Outline
-from tftypes._types.errors import ConversionError
-from tftypes._weights.errors import RequestError
+from tftypes._types.errors import BadValueError, ConversionError
 from tftypes.sharding import Layout, SavePlan, plan_save
 
 # The dtypes that TensorFlow can put together from slices. It reads any other only exactly as it was stored.
@@ -42,7 +41,7 @@ def check_storable(outlines: Mapping[str, Outline]) -> None:
     storable = set()
     for name, (_, dtype) in outlines.items():
         if not (isinstance(name, str) and name and name[0] != "\0" and (name.isascii() or _survives_encoding(name))):
-            raise RequestError(f"{name!r} cannot name a tensor: a name is text, not empty, and starts with no NUL")
+            raise BadValueError(f"{name!r} cannot name a tensor: a name is text, not empty, and starts with no NUL")
         if dtype.name not in storable:
             try:
                 if dtype == OBJECT:

@@ -11,8 +11,8 @@ from tftypes._formats.locations import Local, Location
 from tftypes._formats.model_file import ModelFile
 from tftypes._formats.safetensors import INDEX_SUFFIX
 from tftypes._text import listed
-from tftypes._types.errors import FormatError, NotFoundError
-from tftypes._weights.errors import RequestError, UnsupportedError
+from tftypes._types.errors import BadValueError, FormatError, NotFoundError
+from tftypes._weights.errors import UnsupportedError
 
 _CHECKPOINT, _SAVED_MODEL = "checkpoint", "saved_model"
 _SAFETENSORS, _KERAS, _ONNX, _TFLITE = "safetensors", "keras", "onnx", "tflite"
@@ -147,7 +147,7 @@ def _in_folder(folder: Location) -> tuple[str, Location] | None:
     models = [name for name in names if format_named(name) not in (None, _SAVED_MODEL) and not name.startswith(".")]
     whole = [usual] if usual else [name for name in models if not _SHARD.fullmatch(name) and _has(folder, name)]
     if len(whole) > 1:
-        raise RequestError(f"{folder} holds {len(whole)} models ({listed(whole)}); name one")
+        raise BadValueError(f"{folder} holds {len(whole)} models ({listed(whole)}); name one")
     if whole:
         return _format_of(file := folder.child(whole[0])), file
     if shards := list(filter(_SHARD.fullmatch, models)):

@@ -14,16 +14,12 @@ from tftypes._files.urls import WEB, url_label, url_parts
 from tftypes._formats.locations import Location
 from tftypes._frameworks.base import loaded
 from tftypes._text import shortened
-from tftypes._types.errors import BadValueError, Error, FormatError
+from tftypes._types.errors import AccessError, BadValueError, Error, FormatError
 
 _WEB_OPTIONS = {"client_kwargs": {"trust_env": True}}  # The usual proxy variables apply.
 _UNAUTHORIZED = 401
 _NOT_FOUND = 404
 _DROPPED = ("ClientPayloadError", "ServerDisconnectedError")
-
-
-class RemoteError(Error, OSError):
-    """A URL cannot be read."""
 
 
 class Remote(Location):
@@ -48,7 +44,7 @@ class Remote(Location):
     @property
     def size(self) -> int:
         if self._info.get("size") is None:
-            raise RemoteError(f"cannot read {self}: {'its size is not told' if self._info else 'it does not exist'}")
+            raise AccessError(f"cannot read {self}: {'its size is not told' if self._info else 'it does not exist'}")
         return int(self._info["size"])
 
     def child(self, name: str) -> "Remote":
@@ -92,7 +88,7 @@ class Remote(Location):
         try:
             found = importlib.import_module("fsspec").url_to_fs(self.address, **_WEB_OPTIONS if self._is_web else {})
         except (ImportError, ValueError) as error:  # fsspec names the package that the scheme needs.
-            raise RemoteError(f"cannot read {self}: {self._cause(error)}") from None
+            raise AccessError(f"cannot read {self}: {self._cause(error)}") from None
         return found[0], found[1]
 
     @cached_property
@@ -132,7 +128,7 @@ class Remote(Location):
         except Error:
             raise
         except Exception as error:  # Each store's client has errors of its own.
-            raise RemoteError(f"cannot read {self}: {self._cause(error)}") from None
+            raise AccessError(f"cannot read {self}: {self._cause(error)}") from None
 
     def _cause(self, error: Exception) -> str:
         if isinstance(status := getattr(error, "status", None), int):

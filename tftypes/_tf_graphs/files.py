@@ -48,10 +48,6 @@ _BY_SUFFIX = {
 _BY_NAME = {"keras_metadata.pb": "Keras's notes on a model", "fingerprint.pb": "a model's fingerprint"}
 
 
-class ForeignError(UnsupportedError):
-    """A file is of another format, as opposed to damaged."""
-
-
 class Parsed(NamedTuple):
     kind: Kind
     message: Any
@@ -74,9 +70,9 @@ def locate(path: StrPath) -> Path:
         if found := model_file_in(folder):
             return found
         if (folder / CHUNKED_FILE).is_file():  # An older version must not stand in for it.
-            raise ForeignError(f"{folder} holds {CHUNKED}")
+            raise UnsupportedError(f"{folder} holds {CHUNKED}")
     if (given / "model.weights.h5").exists():
-        raise ForeignError(f"{given} is an unpacked .keras archive: load it with Keras and call `export`")
+        raise UnsupportedError(f"{given} is an unpacked .keras archive: load it with Keras and call `export`")
     near = sorted([*given.glob("*.pb"), *given.glob("*.pbtxt"), *given.glob("*/saved_model.pb*")])
     hint = next((f"; did you mean {file}?" for file in near if file.name not in _BY_NAME), "")
     raise NotFoundError(f"{given} holds no saved_model.pb or saved_model.pbtxt, nor a numbered folder that does{hint}")
@@ -130,18 +126,18 @@ def parse(content: bytes, name: str = "") -> Parsed:
 def _identify(head: bytes, name: str) -> tuple[Kind, bool]:
     """The kind of message, and whether it is text."""
     if name.endswith(".cpb"):
-        raise ForeignError(f"it is {CHUNKED}")
+        raise UnsupportedError(f"it is {CHUNKED}")
     if text := _TEXT_START.match(head):
         return "SavedModel" if text["model"] else "GraphDef", True
     what = next((what for pattern, what in FOREIGN.items() if re.match(pattern, head)), None)
     if what := what or _BY_NAME.get(name) or _BY_SUFFIX.get(Path(name).suffix):
-        raise (ForeignError if head else FormatError)(f"not a SavedModel or a frozen graph; it is {what}")
+        raise (UnsupportedError if head else FormatError)(f"not a SavedModel or a frozen graph; it is {what}")
     # The first byte is a field's tag: the schema's version or a graph in a SavedModel, and a node in a GraphDef.
     if head[0] in b"\x08\x12":
         return "SavedModel", False
     if head[0] == 0x0A:
         return "GraphDef", False
-    error = FormatError if name in MODEL_FILES else ForeignError
+    error = FormatError if name in MODEL_FILES else UnsupportedError
     raise error("not a SavedModel or a frozen graph; it is damaged, or of a format that is not known")
 
 

@@ -11,7 +11,7 @@ from tftypes._schema import fingerprints
 from tftypes._tf_graphs import manifest
 from tftypes._tf_graphs.assets import asset_names
 from tftypes._tf_graphs.files import model_file_in, parse_file
-from tftypes._types.errors import Error, ExistsError, FormatError
+from tftypes._types.errors import BadValueError, ExistsError, FormatError
 
 # What TensorFlow, its tools and we keep beside a model's file. Users put files of their own in the folders too.
 _FOLDERS = ("variables", "assets", "assets.extra", "debug")
@@ -20,17 +20,13 @@ PARTS = (*_FOLDERS, *_FILES)
 _ALWAYS_THE_MODELS = frozenset(map(Path, (*MODEL_FILES, *_FILES, "debug/saved_model_debug_info.pb")))
 
 
-class WriteError(Error, ValueError):
-    """A model cannot be written as asked."""
-
-
 @contextmanager
 def new_model_folder(
     target: Path, overwrite: bool, coming: Collection[Path] = (), carried: Mapping[str, str] | None = None
 ) -> Iterator[Path]:
     """`coming` has the relative paths that the new folder will hold, and `carried` the known sums of any of them."""
     if target.name in MODEL_FILES:
-        raise WriteError(f"{target} names a model's file: give the folder to make, such as {target.parent}")
+        raise BadValueError(f"{target} names a model's file: give the folder to make, such as {target.parent}")
     _refuse_to_delete_others(target, overwrite, coming)
     with atomic_folder(target, overwrite=overwrite) as folder:
         yield folder

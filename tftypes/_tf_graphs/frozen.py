@@ -9,10 +9,11 @@ from tftypes._schema.dtypes import dtype_from_number
 from tftypes._specs.shape import TensorShape
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import quoted
-from tftypes._tf_graphs.files import ForeignError, locate, parse, parse_file
+from tftypes._tf_graphs.files import locate, parse, parse_file
 from tftypes._tf_graphs.tensors import decode_shape
 from tftypes._types.dtype_table import ConcreteDType, concrete
 from tftypes._types.errors import FormatError
+from tftypes._weights.errors import UnsupportedError
 
 
 def _ops(names: str) -> frozenset[str]:
@@ -118,7 +119,7 @@ def read_graph(source: StrPath | bytes) -> FrozenGraph:
     """Read a GraphDef, binary or text, from a file or from its content."""
     parsed = parse(source) if isinstance(source, bytes) else parse_file(locate(source))
     if parsed.kind != "GraphDef":
-        raise ForeignError(f"{'this' if isinstance(source, bytes) else source} is a SavedModel, not a frozen graph")
+        raise UnsupportedError(f"{'this' if isinstance(source, bytes) else source} is a SavedModel, not a frozen graph")
     return FrozenGraph(parsed.message)
 
 

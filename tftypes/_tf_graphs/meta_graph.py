@@ -12,22 +12,15 @@ from tftypes._objects.graph.nodes import BareConcreteFunctionNode, ConcreteFunct
 from tftypes._objects.values import Constant
 from tftypes._specs.signature import Signature
 from tftypes._tf_graphs.assets import AssetPaths, asset_names
-from tftypes._tf_graphs.files import ForeignError, Parsed, blaming, locate, parse_file, stamp_of
+from tftypes._tf_graphs.files import Parsed, blaming, locate, parse_file, stamp_of
 from tftypes._tf_graphs.objects import decode_nodes, decode_traces
 from tftypes._tf_graphs.structures import decode_constant, decode_tensor_info, flat_inputs
 from tftypes._tf_graphs.variables import Deferred, Store
-from tftypes._types.errors import Error
+from tftypes._types.errors import AccessError, BadValueError
+from tftypes._weights.errors import UnsupportedError
 
 # TensorFlow stores the operations that it runs after loading as if they were signatures.
 _NOT_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
-
-
-class TagsError(Error, ValueError):
-    """The tags do not choose one of a model's graphs."""
-
-
-class StaleError(Error, OSError):
-    """A model's files changed after it was read."""
 
 
 class MetaGraph:
@@ -109,7 +102,7 @@ class MetaGraph:
 
     def refuse_stale(self) -> None:
         if not self.file.exists() or stamp_of(self.file.stat()) != self._stamp:
-            raise StaleError(f"{self.file} has changed since it was read: read the model again")
+            raise AccessError(f"{self.file} has changed since it was read: read the model again")
 
     def accept_new_files(self) -> None:
         self._stamp = stamp_of(self.file.stat())
@@ -123,21 +116,21 @@ def read_model(path: StrPath, tags: str | Iterable[str] | None = None) -> MetaGr
 
 def only_graph(file: object, models: list[MetaGraph]) -> MetaGraph:
     if len({model.tags for model in models}) > 1:
-        raise TagsError(f"{file} has {len(models)} graphs; choose one by its tags: {_choices(models)}")
+        raise BadValueError(f"{file} has {len(models)} graphs; choose one by its tags: {_choices(models)}")
     return models[0]
 
 
 def graphs_in(file: Path, parsed: Parsed, tags: str | Iterable[str] | None) -> list[MetaGraph]:
     """Those with the tags, or all."""
     if parsed.kind != "SavedModel":
-        raise ForeignError(f"{file} is a frozen graph, not a SavedModel")
+        raise UnsupportedError(f"{file} is a frozen graph, not a SavedModel")
     models = [MetaGraph(file, parsed, meta_graph) for meta_graph in parsed.message.meta_graphs]
     if tags is None:
         return models
     wanted = frozenset(filter(None, map(str.strip, tags.split(","))) if isinstance(tags, str) else tags)
     chosen = [model for model in models if model.tags == wanted]
     if not chosen:
-        raise TagsError(f"{file} has no graph with the tags {tags_text(wanted)!r}; it has: {_choices(models)}")
+        raise BadValueError(f"{file} has no graph with the tags {tags_text(wanted)!r}; it has: {_choices(models)}")
     return chosen
 
 

@@ -12,9 +12,9 @@ from tftypes._formats.diff.interfaces import Gap, paired_ports
 from tftypes._formats.model_file import Change
 from tftypes._text import counted, listed, quoted
 from tftypes._trials.errors import OutputError
-from tftypes._trials.running import RunError, Runnable
+from tftypes._trials.running import Runnable
 from tftypes._trials.samples import read_samples
-from tftypes._weights.errors import RequestError
+from tftypes._types.errors import BadValueError, RunError
 from tftypes._weights.work import Progress
 from tftypes.pipeline import GraphRunner
 
@@ -54,7 +54,9 @@ class Trial:
         sizes = [one for one in (self._old_size, size) if one]
         step = math.lcm(*sizes) if sizes else _BATCH_SIZE
         if sizes and self._count % step:
-            raise RequestError(f"the models take batches of {step}, which {counted(self._count, 'sample')} do not fill")
+            raise BadValueError(
+                f"the models take batches of {step}, which {counted(self._count, 'sample')} do not fill"
+            )
         by_position = old.interface.gives_by_position and new.interface.gives_by_position and self._is_one_format
         pairs = paired_ports(old.outputs, new.outputs, by_position=by_position)
         found.changes = [Change(True, f"output {name!r}", "removed") for name in old.outputs if name not in pairs]

@@ -17,13 +17,8 @@ from tftypes._sizes import shape_text
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import listed, quoted, shortened, suggestion
 from tftypes._trials.samples import cast
-from tftypes._types.errors import Error
-from tftypes._weights.errors import RequestError
+from tftypes._types.errors import BadValueError, RunError
 from tftypes.pipeline import GraphRunner
-
-
-class RunError(Error, RuntimeError):
-    """The samples do not fit a model, or it fails on them."""
 
 
 class Runnable:
@@ -32,20 +27,20 @@ class Runnable:
     def __init__(self, file: ModelFile, signature: str | None) -> None:
         if not (file.is_program and file.interfaces):
             lack = "does not record how it is called" if file.is_program else "has only weights"
-            raise RequestError(f"{file.path} {lack}, so it cannot be run on samples")
+            raise BadValueError(f"{file.path} {lack}, so it cannot be run on samples")
         if not isinstance(file.location, Local):
-            raise RequestError(f"{file.path} is a URL: download it, to run it on samples")
+            raise BadValueError(f"{file.path} is a URL: download it, to run it on samples")
         interfaces = file.interfaces
         if signature is None or ONLY in interfaces:
             signature = usual_signature(interfaces)
         elif signature not in interfaces:
             near = suggestion(signature, interfaces)
-            raise RequestError(f"{file.path} has no signature {signature!r}; it has {listed(interfaces)}{near}")
+            raise BadValueError(f"{file.path} has no signature {signature!r}; it has {listed(interfaces)}{near}")
         self.file, self._signature, self.interface = file, signature, interfaces[signature]
         self.inputs = {name: port for name, port in self.interface.inputs.items() if not self._is_left_out(port)}
         self.outputs = {name: port for name, port in self.interface.outputs.items() if _is_dense(port)}
         if others := [name for name, port in self.inputs.items() if not _is_dense(port)]:
-            raise RequestError(f"{file.path} takes {listed(others)}, which a file of arrays cannot hold")
+            raise BadValueError(f"{file.path} takes {listed(others)}, which a file of arrays cannot hold")
 
     def load(self) -> GraphRunner:
         file, path, fetches = self.file, Path(self.file.address), list(self.outputs)

@@ -1,4 +1,4 @@
-"""tftypes' errors, each also the built-in one that a caller would catch."""
+"""The two errors that readers of weights tell from damage."""
 
 from tftypes._types.errors import Error, FormatError
 
@@ -11,7 +11,3 @@ class UnknownTensorError(Error, KeyError):
     """A checkpoint has no tensor of that name."""
 
     __str__ = Exception.__str__  # KeyError's puts the message in quotes.
-
-
-class RequestError(Error, ValueError):
-    """A call asks for something that a checkpoint cannot hold or give."""

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from tftypes._formats import ModelFile
 from tftypes._text import listed
-from tftypes._weights.errors import RequestError, UnknownTensorError
+from tftypes._types.errors import BadValueError
+from tftypes._weights.errors import UnknownTensorError
 
 _Answer = TypeVar("_Answer")
 
@@ -32,7 +33,7 @@ class Keys:
     def _named(self, name: str) -> str:
         keys = self._by_name.get(name, [name])
         if len(keys) > 1:
-            raise RequestError(f"{name!r} names {len(keys)} tensors: give one of their keys, {listed(keys)}")
+            raise BadValueError(f"{name!r} names {len(keys)} tensors: give one of their keys, {listed(keys)}")
         return keys[0]
 
     @cached_property

@@ -10,7 +10,7 @@ from tftypes._formats import open_weights
 from tftypes._schema.dtypes import OPAQUE_DTYPES
 from tftypes._slices.boxes import Box, Region, region_of, whole
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._weights.errors import RequestError
+from tftypes._types.errors import BadValueError
 from tftypes._weights.work import run_batches
 from tftypes.checkpoint._keys import Keys
 
@@ -71,7 +71,7 @@ class Checkpoint:
     def read_all(self, names: Iterable[str] | None = None) -> dict[str, "NDArray[Any]"]:
         """Several whole tensors, read on several threads. By default, all but variants, which have no value here."""
         if isinstance(names, str):
-            raise RequestError(f"expected a list of names, such as [{names!r}]; read gives one tensor")
+            raise BadValueError(f"expected a list of names, such as [{names!r}]; read gives one tensor")
         is_all = names is None
         if names is None:
             names = [name for name, spec in self.specs.items() if str(spec.dtype) not in OPAQUE_DTYPES]
@@ -94,7 +94,7 @@ class Checkpoint:
 
     def _refuse_closed(self) -> None:
         if self._is_closed:
-            raise RequestError(f"the checkpoint {self.prefix} is closed")
+            raise BadValueError(f"the checkpoint {self.prefix} is closed")
 
     def __enter__(self) -> Self:
         return self
@@ -127,16 +127,16 @@ def open(path: StrPath) -> Checkpoint:
 def _box(name: str, shape: tuple[int, ...], region: Region | slice) -> Box:
     axes = (region,) if isinstance(region, slice) else region
     if not isinstance(axes, tuple | list) or not all(isinstance(axis, slice) for axis in axes):
-        raise RequestError(f"a region is a tuple of slices, such as (slice(0, 2), slice(None)), not {region!r}")
+        raise BadValueError(f"a region is a tuple of slices, such as (slice(0, 2), slice(None)), not {region!r}")
     if len(axes) > len(shape):
-        raise RequestError(f"tensor {name!r} has rank {len(shape)}, but the region has {len(axes)} axes")
+        raise BadValueError(f"tensor {name!r} has rank {len(shape)}, but the region has {len(axes)} axes")
     spans = []
     for number, (axis, size) in enumerate(zip(axes, shape, strict=False)):
         ends = [end for end in (axis.start, axis.stop) if end is not None]
         if axis.step not in (None, 1) or not all(hasattr(end, "__index__") for end in ends):
-            raise RequestError(f"a region's slices have integer ends and no step, unlike {axis}")
+            raise BadValueError(f"a region's slices have integer ends and no step, unlike {axis}")
         if any(abs(operator.index(end)) > size for end in ends):
-            raise RequestError(f"{axis} lies outside axis {number} of tensor {name!r}, which has size {size}")
+            raise BadValueError(f"{axis} lies outside axis {number} of tensor {name!r}, which has size {size}")
         start, stop, _ = axis.indices(size)
         spans.append((start, max(start, stop)))
     return (*spans, *whole(shape[len(spans) :]))

@@ -14,9 +14,8 @@ from tftypes._formats.detection import is_file_name
 from tftypes._formats.safetensors import writer as safetensors_writer
 from tftypes._slices.layout import common_mesh, fitted_layouts
 from tftypes._slices.outlines import Outline
-from tftypes._types.errors import FormatError
+from tftypes._types.errors import BadValueError, FormatError
 from tftypes._weights.base import Weights
-from tftypes._weights.errors import RequestError
 from tftypes.checkpoint._keys import Keys
 from tftypes.sharding import Layout, plan_save
 
@@ -58,7 +57,7 @@ def reshard(
         ConversionError: The target's format cannot hold one of the tensors.
     """
     if executor is not None and not hasattr(executor, "submit"):
-        raise RequestError(f"expected a concurrent.futures.Executor, not {type(executor).__name__}")
+        raise BadValueError(f"expected a concurrent.futures.Executor, not {type(executor).__name__}")
     file, path = open_weights(source), local_path(target, "a checkpoint")
     outlines, keys = file.weights.outlines, Keys(file)
     if isinstance(layouts, Mapping):
@@ -70,9 +69,11 @@ def reshard(
         files.write(_sound_weights(file), file.names, shards, executor, progress)
         return
     if is_file_name(path):
-        raise RequestError(f"{path} cannot be written: give a checkpoint's prefix, or a name that ends in .safetensors")
+        raise BadValueError(
+            f"{path} cannot be written: give a checkpoint's prefix, or a name that ends in .safetensors"
+        )
     if max_shard_bytes is not None:
-        raise RequestError("a largest shard is for a target that ends in .safetensors; shard a checkpoint by layouts")
+        raise BadValueError("a largest shard is for a target that ends in .safetensors; shard a checkpoint by layouts")
     prefix = target_prefix(path)
     refuse_existing(index_path(prefix), overwrite)
     if file.kind != "checkpoint":
@@ -96,7 +97,7 @@ def _whole_shards(outlines: Mapping[str, Outline], layouts: Mapping[str, Layout]
         plan = plan_save(outlines, uncut, balance=True)
         return [list(plan.regions(device)) for device in plan.devices]
     if layouts:
-        raise RequestError("give either a mesh or a largest shard, not both")
+        raise BadValueError("give either a mesh or a largest shard, not both")
     if not isinstance(most, int) or most < 1:
-        raise RequestError(f"max_shard_bytes must be a positive integer, not {most!r}")
+        raise BadValueError(f"max_shard_bytes must be a positive integer, not {most!r}")
     return safetensors_writer.by_size(outlines, most)

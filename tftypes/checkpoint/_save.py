@@ -19,8 +19,7 @@ from tftypes._slices.boxes import Box, tiling_fault, whole
 from tftypes._slices.layout import fitted_layouts
 from tftypes._slices.outlines import Outline, outlines_of
 from tftypes._slices.placed import Placement, is_placed, local_slices, placements_of
-from tftypes._types.errors import MismatchError
-from tftypes._weights.errors import RequestError
+from tftypes._types.errors import BadValueError, MismatchError
 from tftypes.checkpoint._pieces import save_shard
 from tftypes.checkpoint._processes import Processes, processes_of
 from tftypes.sharding import LayoutError, SavePlan, plan_save
@@ -59,7 +58,7 @@ def save(
         ConversionError: A value is no tensor that a checkpoint can hold.
     """
     if format_named(path := local_path(prefix, "a checkpoint")):
-        raise RequestError(
+        raise BadValueError(
             f"{path} names another format: save under a checkpoint's prefix, which reshard can copy to safetensors"
         )
     given, plain = tensors.values() if isinstance(tensors, Mapping) else (), loaded("numpy", "ndarray")
@@ -118,7 +117,9 @@ def _save_together(
 ) -> None:
     def share() -> _Share:
         if layouts:
-            raise RequestError("tensors in several processes are saved as they lie: give no layouts, and reshard later")
+            raise BadValueError(
+                "tensors in several processes are saved as they lie: give no layouts, and reshard later"
+            )
         _, values, outlines = _accepted(prefix, tensors, overwrite)
         boxes = {
             name: {device: box for device, box, _ in local_slices(name, value)}

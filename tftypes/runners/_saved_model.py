@@ -11,7 +11,7 @@ from tftypes._objects.calls.parameters import keyword_for
 from tftypes._runtime.signatures import DEFAULT_SIGNATURE, chosen_signature
 from tftypes._specs.spec_of import spec_of
 from tftypes._stages.names import given_names
-from tftypes._types.errors import FormatError, MismatchError
+from tftypes._types.errors import BadValueError, FormatError, MismatchError
 from tftypes.pipeline import GraphRunner
 from tftypes.runners._download import DEFAULT_TIMEOUT, SourceError
 from tftypes.runners._graphs import load_failures, pruned
@@ -70,15 +70,15 @@ def from_saved_model(
     """
     require("tensorflow", "from_saved_model")
     require("files", "from_saved_model")
-    from tftypes._tf_graphs.meta_graph import TagsError, read_model
+    from tftypes._tf_graphs.meta_graph import read_model
 
     feeds, fetches = given_names(feeds, "feeds"), given_names(fetches, "fetches")
     with located(source, SAVED_MODEL, sha256, cache_dir, timeout) as folder:
         assert isinstance(folder.content, Path)
         try:
             described = read_model(folder.content, tags)
-        except (FormatError, FileNotFoundError, TagsError) as error:
-            is_missing, is_tags = isinstance(error, FileNotFoundError), isinstance(error, TagsError)
+        except (FormatError, FileNotFoundError, BadValueError) as error:
+            is_missing, is_tags = isinstance(error, FileNotFoundError), isinstance(error, BadValueError)
             kind = SourceError if is_missing else MismatchError if is_tags else FormatError
             # A short path may also be a part of the message's words.
             raise kind(str(error).replace(str(folder.content), folder.label, 1)) from None

@@ -11,10 +11,10 @@ from tftypes._files.markers import LFS_POINTER, MODEL_FILES, is_lfs_pointer
 from tftypes._files.paths import refuse_outside
 from tftypes._tf_graphs import manifest
 from tftypes._tf_graphs.checks.checksums import present_sums
-from tftypes._tf_graphs.folder import PARTS, WriteError, new_model_folder
+from tftypes._tf_graphs.folder import PARTS, new_model_folder
 from tftypes._tf_graphs.meta_graph import MetaGraph, graphs_in
 from tftypes._tf_graphs.variables import prefix_in
-from tftypes._types.errors import FormatError
+from tftypes._types.errors import BadValueError, FormatError
 from tftypes.savedmodel._handed_out import HandedOut
 
 
@@ -23,13 +23,13 @@ def write_copy(model: MetaGraph, handed_out: Iterable[HandedOut], target: Path, 
     # A file of another name may lie anywhere, such as among downloads, so the folder is not taken for the model's.
     is_renamed = model.file.name not in MODEL_FILES
     if is_renamed and source == place:
-        raise WriteError(f"{model.file} is not called saved_model.pb or .pbtxt, so it cannot replace its own folder")
+        raise BadValueError(f"{model.file} is not called saved_model.pb or .pbtxt, so it cannot replace its own folder")
     is_inside = any(map(place.is_relative_to, [source / part for part in PARTS] if is_renamed else [source]))
     if source != place and (is_inside or source.is_relative_to(place)):
-        raise WriteError(f"{target} and the model's own folder, {model.path}, lie one inside the other")
+        raise BadValueError(f"{target} and the model's own folder, {model.path}, lie one inside the other")
     model.refuse_stale()
     if lost := next((line for objects in handed_out for line in objects.lost_changes()), None):
-        raise WriteError(
+        raise BadValueError(
             f"{lost}, and `write` stores only what is given to the `assign` of the model's own variables: "
             "undo that change and use `assign`; to add or remove variables, use `save_variables`"
         )

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from tftypes._files.paths import StrPath, local_path
 from tftypes._objects.values import Asset, Variable
 from tftypes._specs.signature import Signature
-from tftypes._tf_graphs.files import ForeignError
-from tftypes._tf_graphs.folder import WriteError
 from tftypes._tf_graphs.meta_graph import MetaGraph, read_model
+from tftypes._types.errors import BadValueError
+from tftypes._weights.errors import UnsupportedError
 from tftypes.objectgraph import ObjectGraph
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ class SavedModel:
         """
         graph = self.object_graph
         if graph is None:
-            raise ForeignError(f"{self.path} is a TF1 model, with no object graph: use its `variables` by name")
+            raise UnsupportedError(f"{self.path} is a TF1 model, with no object graph: use its `variables` by name")
         present = {node_id: variable._value for node_id, variable in self._graph.store.by_id().items()}
         return dataclasses.replace(graph, values={**graph.values, **present}).restore_into(root)
 
@@ -174,5 +174,5 @@ def save_variables(
     from tftypes.savedmodel._save import write_objects
 
     if isinstance(root, SavedModel):
-        raise WriteError("the root is a model that was read: use its `write`, or give what its `restore` returns")
+        raise BadValueError("the root is a model that was read: use its `write`, or give what its `restore` returns")
     write_objects(Path(local_path(target, "a model")), root, layouts or {}, overwrite)

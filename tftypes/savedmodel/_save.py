@@ -20,12 +20,13 @@ from tftypes._objects.graph.nodes import (
     VariableNode,
 )
 from tftypes._objects.graph.paths import Paths
-from tftypes._objects.live.survey import CaptureError, Survey
+from tftypes._objects.live.survey import Survey
 from tftypes._text import listed, quoted
 from tftypes._tf_graphs.checks.checksums import write_fingerprint
 from tftypes._tf_graphs.files import MAX_FILE_BYTES
-from tftypes._tf_graphs.folder import WriteError, new_model_folder
+from tftypes._tf_graphs.folder import new_model_folder
 from tftypes._tf_graphs.variables import prefix_in
+from tftypes._types.errors import BadValueError
 from tftypes._weights.keys import GRAPH_KEY, VALUE_SUFFIX
 from tftypes.savedmodel._encode import encode_checkpoint_graph, encode_model
 
@@ -44,17 +45,17 @@ def write_objects(target: Path, root: object, layouts: Mapping[str, Any], overwr
     try:
         tensors[GRAPH_KEY] = encode_checkpoint_graph(graph, keys)
     except UnicodeEncodeError as error:
-        raise WriteError(f"the name {quoted(error.object)} has no form in UTF-8") from None
+        raise BadValueError(f"the name {quoted(error.object)} has no form in UTF-8") from None
     if taken := tensors.keys() & graph.saver_tensors.keys():
-        raise WriteError(f"a registered saver uses the key {min(taken)!r}, which is taken")
+        raise BadValueError(f"a registered saver uses the key {min(taken)!r}, which is taken")
     tensors |= graph.saver_tensors
 
     keyed_layouts = {name if name in tensors else name + VALUE_SUFFIX: layout for name, layout in layouts.items()}
     if unknown := [key.removesuffix(VALUE_SUFFIX) for key in keyed_layouts if key not in tensors]:
         known = listed(paths[at] for at in variables)
-        raise WriteError(f"there is a layout for {unknown[0]!r}, but no such variable; the paths are {known}")
+        raise BadValueError(f"there is a layout for {unknown[0]!r}, but no such variable; the paths are {known}")
     if missing := [path for path in graph.assets if not path.is_file()]:
-        raise WriteError(f"the asset {missing[0]} is not a file")
+        raise BadValueError(f"the asset {missing[0]} is not a file")
     names = _asset_names(graph.assets)
     content = _serialized(graph, [names[path] for path in graph.assets])
 
@@ -73,14 +74,16 @@ def _adapt_to_tensorflow(survey: Survey) -> None:
     nodes = survey.nodes
     for node_id, node in enumerate(nodes):
         if isinstance(node, ResourceNode):
-            raise CaptureError(f"{Paths(nodes).text(node_id)} is a resource, which only TensorFlow can save")
+            raise BadValueError(f"{Paths(nodes).text(node_id)} is a resource, which only TensorFlow can save")
         if isinstance(node, UserObjectNode) and node.slot_variables:
             node.identifier = _OPTIMIZER
         if ".ATTRIBUTES" in node.children:
-            raise CaptureError(f"{Paths(nodes).text(node_id)} has a child .ATTRIBUTES, a name that TensorFlow reserves")
+            raise BadValueError(
+                f"{Paths(nodes).text(node_id)} has a child .ATTRIBUTES, a name that TensorFlow reserves"
+            )
     root = nodes[0]
     if not isinstance(root, UserObjectNode):
-        raise CaptureError(f"the root is of kind {root.kind}: put it in a module, a list or a dict")
+        raise BadValueError(f"the root is of kind {root.kind}: put it in a module, a list or a dict")
     if root.identifier == PLAIN:
         if "signatures" not in root.children:
             root.children["signatures"] = len(nodes)
@@ -107,5 +110,5 @@ def _asset_names(paths: Sequence[Path]) -> dict[Path, str]:
 
 def _serialized(graph: Contents, asset_names: Sequence[str]) -> bytes:
     if sum(value.__array__().nbytes for value in graph.values.values()) > MAX_FILE_BYTES:
-        raise WriteError(f"the constants are over protobuf's limit of {MAX_FILE_BYTES:,} bytes: make them variables")
+        raise BadValueError(f"the constants are over protobuf's limit of {MAX_FILE_BYTES:,} bytes: make them variables")
     return bytes(encode_model(graph, asset_names).SerializeToString(deterministic=True))

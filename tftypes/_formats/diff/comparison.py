@@ -10,9 +10,8 @@ from tftypes._formats.diff.weights import weight_changes
 from tftypes._formats.model_file import Change, ModelFile, Step
 from tftypes._renames import paired_by_name
 from tftypes._text import counted, listed, quoted, shortened
-from tftypes._types.errors import FormatError
+from tftypes._types.errors import BadValueError, FormatError
 from tftypes._weights.coverage import Coverage
-from tftypes._weights.errors import RequestError
 from tftypes._weights.work import Progress
 
 if TYPE_CHECKING:
@@ -125,7 +124,7 @@ def _changes(old: ModelFile, new: ModelFile, interfaces_only: bool, notes: list[
     else:
         lack = f"{(new if old.interfaces else old).path} does not record how it is called"
         if interfaces_only or not is_one_format:
-            raise RequestError(f"{lack}, so there is no interface to compare")
+            raise BadValueError(f"{lack}, so there is no interface to compare")
         if is_alike:
             notes.append(f"the code of the model is not in the files, and {lack}")
         else:

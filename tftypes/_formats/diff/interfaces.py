@@ -10,7 +10,7 @@ from tftypes._renames import numbered
 from tftypes._sizes.terms import Named
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import listed
-from tftypes._weights.errors import RequestError
+from tftypes._types.errors import BadValueError
 
 _DEFAULT = "serving_default"
 
@@ -43,7 +43,7 @@ def interface_changes(
 
 def usual_signature(interfaces: Mapping[str, Interface]) -> str:
     if len(interfaces) > 1 and _DEFAULT not in interfaces:
-        raise RequestError(f"there is no telling which of the signatures {listed(interfaces)} to compare")
+        raise BadValueError(f"there is no telling which of the signatures {listed(interfaces)} to compare")
     return _DEFAULT if _DEFAULT in interfaces else next(iter(interfaces))
 
 

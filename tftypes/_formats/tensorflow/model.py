@@ -14,7 +14,8 @@ from tftypes._formats.tensorflow.mirror import Disk, Mirror
 from tftypes._tf_graphs.assets import asset_names
 from tftypes._tf_graphs.files import blaming, locate, parse_file
 from tftypes._tf_graphs.frozen import FrozenGraph
-from tftypes._tf_graphs.meta_graph import MetaGraph, TagsError, graphs_in, only_graph
+from tftypes._tf_graphs.meta_graph import MetaGraph, graphs_in, only_graph
+from tftypes._types.errors import BadValueError
 from tftypes._weights.base import Weights
 from tftypes._weights.coverage import Coverage
 from tftypes._weights.work import Progress
@@ -175,7 +176,7 @@ def open_file(location: Location, tags: str | None) -> SavedModelFile | FrozenFi
                 _mirror_parts(disk, graphs)
             return SavedModelFile(location, disk, file, graphs)
     if tags is not None:
-        raise TagsError(f"{location} is a frozen graph, which has no tags")
+        raise BadValueError(f"{location} is a frozen graph, which has no tags")
     return FrozenFile(location, disk, file, FrozenGraph(parsed.message))
 
 

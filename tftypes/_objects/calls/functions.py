@@ -10,15 +10,11 @@ from tftypes._objects.calls.parameters import Parameter, bind, call_forms, call_
 from tftypes._objects.graph.nodes import CallableNode, ConcreteFunction, FunctionNode, FunctionSpec, trace_names
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._text import counted
-from tftypes._types.errors import Error, MismatchError
+from tftypes._types.errors import MismatchError, RunError
 
 # An annotation speaks of any number of starred arguments. A trace keeps their spec under these keywords.
 ANY_POSITIONS = "*"
 ANY_KEYWORDS = "**"
-
-
-class NotRunnableError(Error, NotImplementedError):
-    """Only TensorFlow can run a saved graph."""
 
 
 class RestoredFunction:
@@ -72,7 +68,7 @@ class RestoredFunction:
     def __call__(self, /, *args: Any, **kwargs: Any) -> NoReturn:
         """Raise: `MismatchError` if no trace fits, and otherwise an error that says to use TensorFlow."""
         self.select(*args, **kwargs)
-        raise NotRunnableError(
+        raise RunError(
             f"the arguments fit {self._name}, but running its graph is TensorFlow's job: "
             "load the model with tf.saved_model.load, or with tftypes.runners.from_saved_model"
         )

@@ -3,9 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from tftypes._frameworks.base import import_numpy
-from tftypes._objects.live.registry import UnsavedAttributeError
 from tftypes._objects.live.walk import SlotTable, variables_of
 from tftypes._objects.values import Variable, constant_of
+from tftypes._types.errors import Error
+
+
+class UnsavedAttributeError(Error, AttributeError):
+    """An object lacks an attribute, which its unregistered saver may have set."""
 
 
 class _Found:

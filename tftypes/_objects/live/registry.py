@@ -4,17 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from tftypes._objects.graph.nodes import UserState
-from tftypes._types.errors import Error
+from tftypes._types.errors import BadValueError
 
 Instance = TypeVar("Instance")
-
-
-class RegistryError(Error, LookupError):
-    """A name is taken, or is not registered."""
-
-
-class UnsavedAttributeError(RegistryError, AttributeError):
-    """An object lacks an attribute, which its unregistered saver may have set."""
 
 
 class RegisteredClass(NamedTuple):
@@ -29,7 +21,7 @@ class RegisteredClass(NamedTuple):
             return None
         state = self.to_state(instance)
         if not isinstance(state, bytes | UserState):
-            raise RegistryError(f"to_state of {self.name!r} must give bytes or a UserState, not {type(state).__name__}")
+            raise BadValueError(f"to_state of {self.name!r} must give bytes or a UserState, not {type(state).__name__}")
         return UserState("", state) if isinstance(state, bytes) else state
 
 
@@ -63,7 +55,7 @@ def register_class(
         dependencies: The names of the children that `from_state` needs.
     """
     if name in CLASSES or not name:
-        raise RegistryError(f"the class name {name!r} is {'already registered' if name else 'empty'}")
+        raise BadValueError(f"the class name {name!r} is {'already registered' if name else 'empty'}")
     names = (dependencies,) if isinstance(dependencies, str) else tuple(dependencies)
     CLASSES[name] = RegisteredClass(name, cls, to_state, from_state, names)
 
@@ -85,11 +77,11 @@ def register_saver(
         restore: Takes `{object's key: object}` and `{tensor's key: array}`, and puts the values back.
     """
     if name in SAVERS or not name:
-        raise RegistryError(f"the saver name {name!r} is {'already registered' if name else 'empty'}")
+        raise BadValueError(f"the saver name {name!r} is {'already registered' if name else 'empty'}")
     SAVERS[name] = RegisteredSaver(name, predicate, save, restore)
 
 
 def unregister(name: str) -> None:
     """Forget the class or the saver of this name, or both."""
     if not any([CLASSES.pop(name, None), SAVERS.pop(name, None)]):
-        raise RegistryError(f"no class or saver is registered as {name!r}")
+        raise BadValueError(f"no class or saver is registered as {name!r}")

@@ -26,10 +26,10 @@ from tftypes._objects.graph.order import postorder
 from tftypes._objects.graph.paths import Paths
 from tftypes._objects.graph.rules import value_fault
 from tftypes._objects.live.modules import CallableModule, Module, Optimizer, Record, Resource, Unfilled
-from tftypes._objects.live.registry import CLASSES, SAVERS, RegisteredClass, RegistryError
+from tftypes._objects.live.registry import CLASSES, SAVERS, RegisteredClass
 from tftypes._objects.values import Asset, Constant, Variable, own_copy
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._types.errors import FormatError
+from tftypes._types.errors import BadValueError, FormatError
 
 # An item that was not saved comes back as None, so one large index could ask for any amount of memory.
 MAX_LIST_GAPS = 10_000_000
@@ -54,7 +54,7 @@ def restore(graph: Contents, ready: Mapping[int, Any]) -> Any:
 def require_savers(graph: Contents, node_ids: Iterable[int]) -> None:
     for node_id in node_ids:
         if _lacks_saver(graph.nodes[node_id]):
-            raise RegistryError(_why_unfilled(graph.nodes[node_id], Paths(graph.nodes).text(node_id)))
+            raise BadValueError(_why_unfilled(graph.nodes[node_id], Paths(graph.nodes).text(node_id)))
 
 
 def _lacks_saver(node: Node) -> bool:
@@ -160,7 +160,7 @@ class _Builder:
             elif hasattr(type(value), "add_slot"):
                 value.add_slot(self.objects[variable], name).assign(own_copy(self._value(slot)))
             else:
-                raise RegistryError(f"{self._paths.text(node_id)} has slot variables, but no method add_slot")
+                raise BadValueError(f"{self._paths.text(node_id)} has slot variables, but no method add_slot")
 
     def _registered(self, node_id: int, registered: RegisteredClass) -> Any:
         node = self._graph.nodes[node_id]
@@ -189,7 +189,7 @@ class _Builder:
         reason = _why_unfilled(node, self._paths.text(node_id))
 
         def refuse() -> NoReturn:
-            raise RegistryError(reason)
+            raise BadValueError(reason)
 
         return Constant._deferred(node.dtype, tuple(node.shape.as_list()) if node.shape.rank else (), refuse)
 

@@ -28,17 +28,13 @@ from tftypes._objects.graph.nodes import (
 from tftypes._objects.graph.order import leading_to
 from tftypes._objects.graph.paths import Paths
 from tftypes._objects.live.modules import Module, Resource, Unfilled
-from tftypes._objects.live.registry import CLASSES, SAVERS, RegistryError
+from tftypes._objects.live.registry import CLASSES, SAVERS
 from tftypes._objects.live.walk import edges_of, is_asset, is_leaf, is_passed_over, is_variable, slots_of
 from tftypes._objects.values import Constant, asset_path_of, constant_of, declared_shape
-from tftypes._types.errors import Error
+from tftypes._types.errors import BadValueError
 from tftypes._weights.host import exact_dtype, naming
 
 _SORTS: dict[str, Any] = {TUPLE: tuple, LIST: (list, deque), DICT: (dict, Mapping)}
-
-
-class CaptureError(Error, ValueError):
-    """Live objects hold state that a graph cannot describe."""
 
 
 class Survey:
@@ -47,7 +43,7 @@ class Survey:
     def __init__(self, root: object, *, with_functions: bool = True) -> None:
         if is_passed_over(root):
             what = f"the class {root.__name__}" if isinstance(root, type) else f"of type {type(root).__name__}"
-            raise CaptureError(f"the root is {what}, which holds no variables: give an object, a list or a dict")
+            raise BadValueError(f"the root is {what}, which holds no variables: give an object, a list or a dict")
         self._with_functions = with_functions
         self._classes = {registered.cls: registered for registered in CLASSES.values()}
         self._methods: dict[type, list[str]] = {}
@@ -73,7 +69,7 @@ class Survey:
     def graph(self, copied: tuple[type[Node], ...] = (VariableNode, ConstantNode)) -> Contents:
         """The whole graph, with a copy of the value of each node of these kinds."""
         if unfilled := [value for value in self.objects if isinstance(value, Unfilled)]:
-            raise RegistryError(unfilled[0]._unfilled_because)  # Or the new graph would lack its values in silence.
+            raise BadValueError(unfilled[0]._unfilled_because)  # Or the new graph would lack its values in silence.
         pairs = list(enumerate(zip(self.nodes, self.objects, strict=True)))
         values, paths = {}, Paths(self.nodes)
         for at, (node, value) in pairs:
@@ -88,7 +84,7 @@ class Survey:
             if objects := {keys[at]: self.objects[at] for at in saved if self.nodes[at].registered_saver == name}:
                 for key, tensor in saver.save(objects).items():
                     if key in tensors:
-                        raise RegistryError(f"the saver {name!r} uses the key {key!r}, which another has taken")
+                        raise BadValueError(f"the saver {name!r} uses the key {key!r}, which another has taken")
                     with naming(f"tensor {key!r} of the saver {name!r}"):
                         tensors[key] = constant_of(tensor, exact_dtype(tensor))
         return Contents(self.nodes, self.traces, values, assets, {at: keys[at] for at in saved}, tensors)
@@ -161,7 +157,7 @@ class Survey:
             node.registered_name, node.user_state = registered.name, registered.state_of(value)
             for name in registered.dependencies:
                 if name not in node.children:
-                    raise CaptureError(f"the class {registered.name!r} depends on {name!r}, but has no such child")
+                    raise BadValueError(f"the class {registered.name!r} depends on {name!r}, but has no such child")
                 node.dependencies[name] = node.children[name]
 
     def _add_slots(self) -> None:
@@ -184,7 +180,7 @@ class Survey:
         if lost:
             edges = [(at, part) for at, edges in enumerate(self._edges) for _, part in edges if part not in self._ids]
             holder = min(self._ids[at] for at in leading_to(lost, edges) if at in self._ids)
-            raise CaptureError(
+            raise BadValueError(
                 f"{Paths(self.nodes).text(holder)} holds tensors that have no path: "
                 "keep them in a list, or in a dict whose keys are strings"
             )
