@@ -7,7 +7,7 @@ import pytest
 from tests.checkpoint.support import MESH, names_in, stored, summary
 from tests.support import need, run_python
 from tftypes import Error, FormatError, MismatchError, TensorSpec, checkpoint
-from tftypes._bundle import shards
+from tftypes.checkpoint import _shards as shards
 from tftypes.sharding import Layout, Mesh, plan_save
 
 OLD = {"w": np.arange(32.0).reshape(4, 8), "b": np.arange(3)}

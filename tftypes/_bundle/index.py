@@ -13,6 +13,7 @@ from tftypes._bundle.table import encode_table, read_table
 from tftypes._files.markers import LFS_POINTER, is_lfs_pointer
 from tftypes._schema import load
 from tftypes._schema.dtypes import dtype_from_number, number_of_dtype
+from tftypes._sizes import shape_text
 from tftypes._slices.boxes import UNCUT, Box, Extents, box_text, sizes_of, volume, whole
 from tftypes._slices.mesh import MAX_DEVICES
 from tftypes._slices.outlines import MAX_RANK, Outline
@@ -117,7 +118,7 @@ class Index:
         axes = list(zip(extents, outline.shape, strict=True))
         box = tuple([(0, size) if extent == UNCUT else (extent[0], sum(extent)) for extent, size in axes])
         if not all(0 <= start <= stop <= size for (start, stop), size in zip(box, outline.shape, strict=True)):
-            raise FormatError(f"the slice {box_text(box)} lies outside its shape {list(outline.shape)}")
+            raise FormatError(f"the slice {box_text(box)} lies outside its shape {shape_text(outline.shape)}")
         record = self._record(slice_key(name, extents))
         if record is None:
             raise FormatError(f"the slice {box_text(box)} is listed, but has no entry")

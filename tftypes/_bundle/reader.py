@@ -1,6 +1,6 @@
 """An open TensorBundle."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from types import MappingProxyType
@@ -16,12 +16,10 @@ from tftypes._slices.outlines import Outline, outlines_of
 from tftypes._specs.tensor_spec import TensorSpec
 from tftypes._types.errors import BadValueError, FormatError
 from tftypes._weights.arrays import Array
-from tftypes._weights.base import Feed, Weights
+from tftypes._weights.base import Feed, Look, Weights
 from tftypes._weights.work import Progress, run_batches
 
 _TENSORS_KEPT_PARSED = 16
-
-Look = Callable[[str, str, memoryview], object]  # Takes a tensor's name, its dtype's, and whole elements of it.
 
 
 class _Stored(NamedTuple):

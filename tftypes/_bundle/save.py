@@ -20,11 +20,13 @@ from tftypes._frameworks import is_tensor, shape_of
 from tftypes._frameworks.numpy import has_masked_elements
 from tftypes._slices.boxes import Box, Part, sizes_of, whole
 from tftypes._slices.outlines import Outline, outlines_of
+from tftypes._slices.placed import is_placed, local_slices
 from tftypes._types.errors import BadValueError, ConversionError
 from tftypes._weights.arrays import Array, view
 from tftypes._weights.host import exact_dtype, naming, plain
 from tftypes._weights.work import run_batches
 from tftypes.numpy import convert_to_tensor
+from tftypes.sharding import SavePlan
 
 _SMALL_BYTES = 2**16
 
@@ -38,43 +40,57 @@ class Held(NamedTuple):
     parts: Iterable[Part]
 
 
+def accepted(
+    prefix: StrPath, tensors: Mapping[str, Any], overwrite: bool
+) -> tuple[str, dict[str, Any], dict[str, Outline]]:
+    """The absolute prefix, the tensors and their outlines, if they can be saved there."""
+    target = target_prefix(prefix)
+    refuse_existing(index_path(target), overwrite)
+    values = as_tensors(tensors)
+    outlines = _outlines(values)
+    check_storable(outlines)
+    return target, values, outlines
+
+
 def save(
     prefix: StrPath,
     tensors: Mapping[str, Any],
-    layouts: Mapping[str, Any] | None = None,
+    layouts: Mapping[str, Any] | None,
     *,
     overwrite: bool = False,
     balance: bool = False,
     uneven: bool = False,
     slice_all: bool = False,
 ) -> None:
-    """Write a checkpoint of whole tensors. `checkpoint.save` describes the arguments."""
-    target = target_prefix(prefix)
-    refuse_existing(index_path(target), overwrite)
-    values = as_tensors(tensors)
-    outlines = _outlines(values)
-    check_storable(outlines)
-    if layouts is None:  # Then there is nothing to plan, and planning would take as long as the rest.
+    """Write a checkpoint of tensors that are all in this process. `checkpoint.save` describes the arguments."""
+    target, values, outlines = accepted(prefix, tensors, overwrite)
+    placed = {name: value for name, value in values.items() if type(value) is not np.ndarray and is_placed(value)}
+    if layouts is None and not placed:  # Then there is nothing to plan, and planning would take as long as the rest.
         unsplit = {shape: [Part(0, whole(shape), None)] for shape in {outline.shape for outline in outlines.values()}}
-        held = (
-            Held(name, value, (parts := unsplit[outlines[name].shape])[0].box, parts) for name, value in values.items()
+        devices, held = (
+            [0],
+            (
+                Held(name, value, (parts := unsplit[outlines[name].shape])[0].box, parts)
+                for name, value in values.items()
+            ),
         )
-        write(target, [0], outlines, held, overwrite)
-        return
-    plan = storage_plan(outlines, layouts, balance, uneven, slice_all)
-    held = (Held(name, value, whole(outlines[name].shape), plan._parts[name]) for name, value in values.items())
-    write(target, plan.devices, outlines, held, overwrite)
-
-
-def write(
-    target: str, devices: Iterable[int], outlines: Mapping[str, Outline], tensors: Iterable[Held], overwrite: bool
-) -> None:
-    """Make the checkpoint at a prefix, with a data file for each of the devices."""
+    else:
+        plan = storage_plan(outlines, layouts, balance, uneven, slice_all, placed)
+        devices, held = plan.devices, (one for name in values for one in _as_held(name, values[name], plan))
     with scratch_folder(Path(target)) as scratch:
         draft = Draft(scratch, devices)
-        pieces = write_tensors(draft, outlines, tensors)
+        pieces = write_tensors(draft, outlines, held)
         draft.sync()
         commit(target, draft.shards, outlines, pieces, overwrite=overwrite)
+
+
+def _as_held(name: str, value: Any, plan: SavePlan) -> list[Held]:
+    """A slice that one device holds is written from there, so that no tensor is gathered without need."""
+    local = {box: tensor for _, box, tensor in local_slices(name, value)} if is_placed(value) else {}
+    parts, box = plan._parts[name], whole(plan._outlines[name].shape)
+    if all(part.box in local for part in parts):
+        return [Held(name, local[part.box], part.box, [part]) for part in parts]
+    return [Held(name, local.get(box, value), box, parts)]
 
 
 def _outlines(tensors: Mapping[str, Any]) -> dict[str, Outline]:

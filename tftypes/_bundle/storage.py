@@ -8,6 +8,7 @@ from tftypes._frameworks.numpy import OBJECT
 from tftypes._schema.dtypes import OPAQUE_DTYPES, number_of_dtype
 from tftypes._slices.layout import fitted_layouts
 from tftypes._slices.outlines import Outline
+from tftypes._slices.placed import placements_of
 from tftypes._types.errors import BadValueError, ConversionError
 from tftypes.sharding import Layout, SavePlan, plan_save
 
@@ -19,13 +20,26 @@ JOINABLE_DTYPES = frozenset({
 
 
 def storage_plan(
-    outlines: Mapping[str, Outline], layouts: Mapping[str, Any] | None, balance: bool, uneven: bool, slice_all: bool
+    outlines: Mapping[str, Outline],
+    layouts: Mapping[str, Any] | None,
+    balance: bool,
+    uneven: bool,
+    slice_all: bool,
+    placed: Mapping[str, Any] = {},
 ) -> SavePlan:
-    """The plan for a writer that has every tensor whole, and so need not slice what TensorFlow could not join."""
+    """The plan for a writer that has every tensor whole, and so need not slice what TensorFlow could not join.
+
+    The `placed` tensors that have no layout are sliced as they lie.
+    """
     fitted = fitted_layouts(outlines, layouts, uneven)
     for name in kept_whole(outlines, fitted, slice_all):
         fitted[name] = Layout([None] * fitted[name].rank, fitted[name].mesh)
-    return plan_save(outlines, {**(layouts or {}), **fitted}, balance=balance, uneven=uneven)
+    sliceable = {
+        name: tensor
+        for name, tensor in placed.items()
+        if name not in (layouts or ()) and (slice_all or outlines[name].dtype.name in JOINABLE_DTYPES)
+    }
+    return plan_save(outlines, {**fitted, **placements_of(sliceable)}, balance=balance, uneven=uneven)
 
 
 def kept_whole(outlines: Mapping[str, Outline], layouts: Mapping[str, Layout], slice_all: bool) -> list[str]:

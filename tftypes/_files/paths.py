@@ -46,3 +46,8 @@ def refuse_outside(path: Path, model_file: Path) -> None:
         if is_mirrored or (real.parent == store and store.name == "blobs"):
             return
     raise FormatError(f"{str(relative)!r} is a link that leads outside the model's folder")
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, ...]:
+    """What changes when a file is rewritten or replaced."""
+    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from tftypes._files.paths import leaves_folder, refuse_outside
+from tftypes._files.paths import leaves_folder, refuse_outside, stamp_of
 from tftypes._text import quoted
 from tftypes._types.errors import FormatError
 
@@ -103,15 +103,15 @@ class Local(Location):
 
     def read_into(self, offset: int, buffer: Any) -> None:
         with open(self.path, "rb") as file:
-            if _stamp_of(os.fstat(file.fileno())) != self._stamp:
+            if stamp_of(os.fstat(file.fileno())) != self._stamp:
                 raise FormatError(f"{self} has changed since it was opened: open it again")
             file.seek(offset)
             if file.readinto(buffer) < len(buffer):
                 raise FormatError(f"{self} is cut short")
 
     @cached_property
-    def _stamp(self) -> tuple[int, int, int]:
-        return _stamp_of(os.stat(self.path))
+    def _stamp(self) -> tuple[int, ...]:
+        return stamp_of(os.stat(self.path))
 
     @staticmethod
     def _moved(given: str, path: Path) -> "Local":
@@ -119,10 +119,6 @@ class Local(Location):
         found = Local(str(path))
         found.given = given
         return found
-
-
-def _stamp_of(status: os.stat_result) -> tuple[int, int, int]:
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 class _Window(io.RawIOBase):

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -141,9 +141,6 @@ class Tensors(Weights):
     def outlines(self) -> Mapping[str, Outline]:
         return {name: one.outline for name, one in self._stored.items()}
 
-    def outline(self, name: str) -> Outline:
-        return self._find(name).outline
-
     def stored_bytes(self, name: str) -> int:
         return self._find(name).size
 
@@ -153,9 +150,6 @@ class Tensors(Weights):
 
     def feed(self, name: str) -> Feed:
         return partial(_chunks, name, self._find(name))
-
-    def require_present(self, names: Iterable[str]) -> None:
-        """Opening them has shown it."""
 
     def _find(self, name: str) -> Stored:
         if name not in self._stored:

@@ -164,8 +164,7 @@ class LiteFile(ModelFile):
         if tensor.sparsity is not None or not outline.dtype.itemsize:
             outline = Outline((size,), concrete("uint8"))
         if size < bytes_for(outline):
-            wanted = f"{outline.dtype}{list(outline.shape)}"
-            raise FormatError(f"{self.path}: tensor {quoted(text(tensor.name))}: {size:,} bytes cannot be {wanted}")
+            raise FormatError(f"{self.path}: tensor {quoted(text(tensor.name))}: {size:,} bytes cannot be {outline}")
         return Extent(outline, self.location, offset)
 
     def _port(self, tensor: Any) -> Port:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from tftypes._frameworks import as_dtype, dtype_of, framework_of, is_tensor, shape_of
 from tftypes._frameworks.base import Sizes, import_numpy
+from tftypes._sizes import shape_text, tensor_text
 from tftypes._specs.shape import TensorShape
 from tftypes._types.dtype_table import ConcreteDType
 from tftypes._types.dtypes import DTypeLike
@@ -61,7 +62,6 @@ class _Readable(ABC):
 class Constant(_Readable):
     """A tensor that never changes. One that comes from a file is read when its elements are first needed."""
 
-    __module__ = "tftypes.objectgraph"
     __slots__ = ("_dtype", "_held", "_load", "_shape")
 
     def __init__(self, value: Any, dtype: DTypeLike | None = None) -> None:
@@ -98,13 +98,12 @@ class Constant(_Readable):
         return Constant, (self.read_value(),)  # A copy does not depend on the file.
 
     def __repr__(self) -> str:
-        return f"<Constant {self.dtype}{list(self.shape)}>"
+        return f"<Constant {tensor_text(self.dtype, self.shape)}>"
 
 
 class Variable(_Readable):
     """The reference variable: a tensor whose value can be replaced by another of the same dtype and shape."""
 
-    __module__ = "tftypes.objectgraph"
     __slots__ = ("_allowed", "_value", "name", "trainable")
 
     def __init__(
@@ -152,18 +151,18 @@ class Variable(_Readable):
         return self._value.read_value()
 
     def __repr__(self) -> str:
-        return f"<Variable {f'{self.name!r} ' if self.name else ''}{self.dtype}{list(self.shape)}>"
+        return f"<Variable {f'{self.name!r} ' if self.name else ''}{tensor_text(self.dtype, self.shape)}>"
 
     def _check(self, value: Constant) -> None:
         if not self._allowed.is_compatible_with(TensorShape(value.shape)):
             label = f"the variable {self.name!r}" if self.name else "the variable"
-            raise MismatchError(f"{label} has the shape {self._allowed.as_list()}, not {list(value.shape)}")
+            allowed = shape_text(self._allowed.as_list())
+            raise MismatchError(f"{label} has the shape {allowed}, not {shape_text(value.shape)}")
 
 
 class Asset:
     """A file that goes with a model. It can be passed wherever a path can."""
 
-    __module__ = "tftypes.objectgraph"
     __slots__ = ("__dict__", "__weakref__", "_path")
 
     def __init__(self, path: str | os.PathLike[str]) -> None:

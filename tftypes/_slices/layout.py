@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tftypes._frameworks.base import loaded
+from tftypes._sizes import shape_text
 from tftypes._slices.boxes import Box, Region, region_of
 from tftypes._slices.mesh import LayoutError, Mesh, devices_along, same_devices
 from tftypes._slices.outlines import MAX_RANK, Outline, known_sizes
@@ -158,7 +159,9 @@ def check_fit(layout: Layout, shape: tuple[int, ...], uneven: bool) -> None:
     if not layout.rank and not layout.mesh.dims:
         return
     if layout.rank != len(shape):
-        raise LayoutError(f"the shape {list(shape)} has rank {len(shape)}, but the layout [{layout}] has {layout.rank}")
+        raise LayoutError(
+            f"the shape {shape_text(shape)} has rank {len(shape)}, but the layout [{layout}] has {layout.rank}"
+        )
     for axis, (size, ways) in enumerate(zip(shape, layout._ways, strict=True)):
         if size % ways and not uneven:
             raise LayoutError(

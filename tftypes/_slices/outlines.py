@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tftypes._frameworks import dtype_of, find_dtype, is_tensor, shape_of
+from tftypes._sizes import tensor_text
 from tftypes._slices.mesh import LayoutError
 from tftypes._types.dtype_table import BY_NAME, ConcreteDType
 
@@ -16,6 +17,9 @@ class Outline(NamedTuple):
 
     shape: tuple[int, ...]
     dtype: ConcreteDType
+
+    def __str__(self) -> str:
+        return tensor_text(self.dtype, self.shape)
 
 
 def outlines_of(tensors: Mapping[str, Any]) -> dict[str, Outline]:

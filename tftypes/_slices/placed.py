@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tftypes._frameworks.base import loaded
+from tftypes._sizes import shape_text
 from tftypes._slices.boxes import Box, box_text, sizes_of
 from tftypes._slices.mesh import LayoutError
 
@@ -53,9 +54,8 @@ def local_slices(name: str, tensor: Any) -> Iterator[tuple[int, Box, Any]]:
     elif (place := tensor.device_mesh.get_coordinate()) is not None:
         box, local = _torch_box(name, tensor, place), tensor.to_local().detach()
         if tuple(local.shape) != sizes_of(box):
-            raise LayoutError(
-                f"tensor {name!r}: its placements give this rank {box_text(box)}, but it holds {list(local.shape)}"
-            )
+            held = shape_text(local.shape)
+            raise LayoutError(f"tensor {name!r}: its placements give this rank {box_text(box)}, but it holds {held}")
         yield sys.modules["torch.distributed"].get_rank(), box, local
 
 

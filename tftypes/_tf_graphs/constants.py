@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from tftypes._tf_graphs.frozen import node_name
 from tftypes._tf_graphs.tensors import decode_array
 from tftypes._types.errors import FormatError
 from tftypes._weights.arrays import Array, view
-from tftypes._weights.base import CHUNK_BYTES, Feed, Weights, unknown_tensor
+from tftypes._weights.base import CHUNK_BYTES, Feed, Weights
 from tftypes._weights.coverage import Coverage
 from tftypes._weights.soundness import checked_values
 
@@ -51,11 +51,6 @@ class GraphConstants(Weights):
                     found[name] = Outline(shape, dtype)
         return found
 
-    def outline(self, name: str) -> Outline:
-        if name not in self.outlines:
-            raise unknown_tensor(self.prefix, name, self.outlines)
-        return self.outlines[name]
-
     def stored_bytes(self, name: str) -> int:
         shape, dtype = self.outline(name)
         return math.prod(shape) * dtype.itemsize
@@ -65,9 +60,6 @@ class GraphConstants(Weights):
 
     def feed(self, name: str) -> Feed:
         return partial(_chunks, self._protos[name])
-
-    def require_present(self, names: Iterable[str]) -> None:
-        """They came with the graph."""
 
     def checked(self, skip: Collection[str] = ()) -> Coverage:
         exact = [name for name, (_, dtype) in self.outlines.items() if dtype.kind not in ("float", "complex")]

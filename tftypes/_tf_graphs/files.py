@@ -11,7 +11,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool
 from google.protobuf.message import DecodeError
 
 from tftypes._files.markers import CHUNKED, CHUNKED_FILE, LFS_POINTER, LFS_START, MODEL_FILES
-from tftypes._files.paths import StrPath, local_path
+from tftypes._files.paths import StrPath, local_path, stamp_of
 from tftypes._schema import POOL, load
 from tftypes._text import shortened
 from tftypes._types.errors import FormatError, NotFoundError
@@ -99,11 +99,6 @@ def parse_file(file: Path) -> Parsed:
             raise FormatError(f"it is over the limit of {MAX_FILE_BYTES:,} bytes for a protobuf file")
         stream.seek(0)
         return parse(stream.read(), file.name)._replace(stamp=stamp_of(status))
-
-
-def stamp_of(status: os.stat_result) -> tuple[int, ...]:
-    """What changes when a file is rewritten or replaced."""
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def parse(content: bytes, name: str = "") -> Parsed:

@@ -6,13 +6,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from tftypes._files.paths import StrPath
+from tftypes._files.paths import StrPath, stamp_of
 from tftypes._objects.graph.contents import Contents
 from tftypes._objects.graph.nodes import BareConcreteFunctionNode, ConcreteFunction, ConstantNode, Node
 from tftypes._objects.values import Constant
 from tftypes._specs.signature import Signature
 from tftypes._tf_graphs.assets import AssetPaths, asset_names
-from tftypes._tf_graphs.files import Parsed, blaming, locate, parse_file, stamp_of
+from tftypes._tf_graphs.files import Parsed, blaming, locate, parse_file
 from tftypes._tf_graphs.objects import decode_nodes, decode_traces
 from tftypes._tf_graphs.structures import decode_constant, decode_tensor_info, flat_inputs
 from tftypes._tf_graphs.variables import Deferred, Store

@@ -1,10 +1,11 @@
 """How far one output of a model is from that of another, over many runs."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from tftypes._weights.numbers import gaps_between
 
 # Past this share, of an output's range or of its whole numbers, a converted model is taken for useless.
 USELESS_SHARE = 0.25
@@ -51,7 +52,7 @@ class OutputError:
         else:
             wide = np.complex128 if "c" in (old.dtype.kind, new.dtype.kind) else np.float64
             old, new = old.astype(wide), new.astype(wide)
-            gaps = _gaps(old, new)
+            gaps = gaps_between(old, new)
             self.new_nans += int(np.count_nonzero(np.isnan(new) & ~np.isnan(old)))
             finite = old[np.isfinite(old)]
             finite = np.abs(finite) if wide is np.complex128 else finite
@@ -82,10 +83,3 @@ class OutputError:
     def _count(self, agreed: Any) -> None:
         self._choices += np.size(agreed)
         self._agreed += int(np.count_nonzero(agreed))
-
-
-def _gaps(old: Any, new: Any) -> Any:
-    with np.errstate(invalid="ignore", over="ignore"):
-        gaps = np.abs(new - old)
-    stayed = (old == new) | (np.isnan(old) & np.isnan(new))
-    return np.where(stayed, 0.0, np.where(np.isnan(gaps), math.inf, gaps))

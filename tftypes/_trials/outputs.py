@@ -10,6 +10,7 @@ import numpy as np
 from tftypes._formats import ModelFile
 from tftypes._formats.diff.interfaces import Gap, paired_ports
 from tftypes._formats.model_file import Change
+from tftypes._sizes import tensor_text
 from tftypes._text import counted, listed, quoted
 from tftypes._trials.errors import OutputError
 from tftypes._trials.running import Runnable
@@ -109,7 +110,7 @@ class Trial:
         is_recorded = self._old.outputs[name].spec.dtype and self._new.outputs[other].spec.dtype
         if old.shape == new.shape and (is_recorded or old.dtype == new.dtype or old.dtype.kind in "OSU"):
             return None
-        return f"{new.dtype}{list(new.shape)}, and was {old.dtype}{list(old.shape)}"
+        return f"{tensor_text(new.dtype, new.shape)}, and was {tensor_text(old.dtype, old.shape)}"
 
 
 def _results(

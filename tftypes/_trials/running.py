@@ -64,7 +64,7 @@ class Runnable:
             is_whole = column.ndim == shape.rank + 1  # Each sample is a feed of its own.
             wanted = shape.as_list() if is_whole else shape.as_list()[1:]
             if not TensorSpec(wanted).shape.is_compatible_with(column.shape[1:]) or not (is_whole or shape.rank):
-                cause = f"is {shape_text(shape.as_list())}, but its samples are {list(column.shape)}"
+                cause = f"is {shape_text(shape.as_list())}, but its samples are {shape_text(column.shape)}"
                 raise RunError(f"input {quoted(name)} of {self.file.path} {cause}")
             sizes.add(1 if is_whole else shape.as_list()[0])
         # A .tflite model may say that its batch size is free, and yet have a constant for it.

@@ -47,9 +47,10 @@ class Weights(ABC):
     def outlines(self) -> Mapping[str, Outline]:
         """The shape and dtype of each."""
 
-    @abstractmethod
     def outline(self, name: str) -> Outline:
-        """Raises UnknownTensorError if there is no such tensor."""
+        if name not in self.outlines:
+            raise unknown_tensor(self.prefix, name, self.outlines)
+        return self.outlines[name]
 
     @abstractmethod
     def stored_bytes(self, name: str) -> int: ...
@@ -62,9 +63,8 @@ class Weights(ABC):
     def feed(self, name: str) -> Feed:
         """For a tensor whose elements have a fixed size. What it gave may be used only once it has ended."""
 
-    @abstractmethod
-    def require_present(self, names: Iterable[str]) -> None:
-        """Raise unless the files really hold all the bytes of these tensors. None is read."""
+    def require_present(self, names: Iterable[str]) -> None:  # noqa: B027
+        """Raise unless the files really hold all the bytes of these tensors. In most formats, opening has shown it."""
 
     @cached_property
     def specs(self) -> Mapping[str, TensorSpec]:

@@ -43,3 +43,11 @@ def widened(values: Array, dtype: ConcreteDType) -> Array:
     if dtype.kind == "complex":
         return values
     return values.astype(np.float32 if dtype.itemsize < 4 or dtype.name == "float32" else np.float64, copy=False)
+
+
+def gaps_between(first: Array, second: Array) -> Array:
+    """How far each element moved. NaN or an infinity that stayed has not moved."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        gaps = np.abs(second.astype(np.promote_types(second.dtype, np.float64)) - first)
+    stayed = (first == second) | (np.isnan(first) & np.isnan(second))
+    return np.where(stayed, 0.0, np.where(np.isnan(gaps), np.inf, gaps))

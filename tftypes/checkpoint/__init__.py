@@ -1,6 +1,5 @@
 """Read, write, verify and reshard checkpoints and other weight files, with no framework. Needs `tftypes[files]`."""
 
-from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from tftypes._extras import require as _require
@@ -13,23 +12,18 @@ __all__ = ["Checkpoint", "merge", "open", "reshard", "save", "save_shard"]
 
 # Listing a checkpoint should not wait for numpy, which the writers import.
 if _TYPE_CHECKING:
-    from tftypes._bundle.shards import merge
-    from tftypes.checkpoint._pieces import save_shard
     from tftypes.checkpoint._reshard import reshard
     from tftypes.checkpoint._save import save
+    from tftypes.checkpoint._shards import merge, save_shard
 else:
-    _LAZY = {
-        "merge": "_bundle.shards",
-        "reshard": "checkpoint._reshard",
-        "save": "checkpoint._save",
-        "save_shard": "checkpoint._pieces",
-    }
 
     def __getattr__(name: str) -> object:
-        if name not in _LAZY:
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        value = globals()[name] = getattr(_import_module(f"tftypes.{_LAZY[name]}"), name)
-        return value
+        from tftypes.checkpoint import _reshard, _save, _shards
+
+        globals().update(merge=_shards.merge, save_shard=_shards.save_shard, reshard=_reshard.reshard, save=_save.save)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return __all__

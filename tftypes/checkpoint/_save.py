@@ -8,20 +8,16 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tftypes._bundle import save as bundle
-from tftypes._bundle.paths import index_path, target_prefix
-from tftypes._bundle.shards import merge, staging_of
-from tftypes._bundle.storage import JOINABLE_DTYPES, check_storable, storage_plan
-from tftypes._files.atomic import refuse_existing
+from tftypes._bundle.paths import target_prefix
 from tftypes._files.paths import StrPath, local_path
 from tftypes._formats.detection import format_named
 from tftypes._frameworks.base import loaded
 from tftypes._slices.boxes import Box, tiling_fault, whole
-from tftypes._slices.layout import fitted_layouts
-from tftypes._slices.outlines import Outline, outlines_of
-from tftypes._slices.placed import Placement, is_placed, local_slices, placements_of
+from tftypes._slices.outlines import Outline
+from tftypes._slices.placed import Placement, is_placed, local_slices
 from tftypes._types.errors import BadValueError, MismatchError
-from tftypes.checkpoint._pieces import save_shard
 from tftypes.checkpoint._processes import Processes, processes_of
+from tftypes.checkpoint._shards import merge, save_shard, staging_of
 from tftypes.sharding import LayoutError, SavePlan, plan_save
 
 
@@ -62,45 +58,10 @@ def save(
             f"{path} names another format: save under a checkpoint's prefix, which reshard can copy to safetensors"
         )
     given, plain = tensors.values() if isinstance(tensors, Mapping) else (), loaded("numpy", "ndarray")
-    placed = [one for one in given if type(one) is not plain and is_placed(one)]
-    if not placed:
-        bundle.save(prefix, tensors, layouts, overwrite=overwrite, balance=balance, uneven=uneven, slice_all=slice_all)
-    elif processes := processes_of(placed):
+    if processes := processes_of(one for one in given if type(one) is not plain and is_placed(one)):
         _save_together(processes, prefix, tensors, layouts, overwrite, balance)
     else:
-        target, values, outlines = _accepted(prefix, tensors, overwrite)
-        fitted = fitted_layouts(outlines, layouts, uneven)
-        sliceable = {
-            name: value
-            for name, value in values.items()
-            if name not in (layouts or ()) and (slice_all or outlines[name].dtype.name in JOINABLE_DTYPES)
-        }
-        every = {**fitted, **placements_of(sliceable)}
-        _save_alone(target, values, storage_plan(outlines, every, balance, uneven, slice_all), overwrite)
-
-
-def _accepted(
-    prefix: StrPath, tensors: Mapping[str, Any], overwrite: bool
-) -> tuple[str, dict[str, Any], dict[str, Outline]]:
-    target = target_prefix(prefix)
-    refuse_existing(index_path(target), overwrite)
-    values = bundle.as_tensors(tensors)
-    outlines = outlines_of(values)
-    check_storable(outlines)
-    return target, values, outlines
-
-
-def _save_alone(target: str, values: Mapping[str, Any], plan: SavePlan, overwrite: bool) -> None:
-    """A slice that one device holds is written from there, so that no tensor is gathered without need."""
-    held = []
-    for name, value in values.items():
-        local = {box: tensor for _, box, tensor in local_slices(name, value)} if is_placed(value) else {}
-        parts, box = plan._parts[name], whole(plan._outlines[name].shape)
-        if all(part.box in local for part in parts):
-            held += [bundle.Held(name, local[part.box], part.box, [part]) for part in parts]
-        else:
-            held.append(bundle.Held(name, local.get(box, value), box, parts))
-    bundle.write(target, plan.devices, plan._outlines, held, overwrite)
+        bundle.save(prefix, tensors, layouts, overwrite=overwrite, balance=balance, uneven=uneven, slice_all=slice_all)
 
 
 class _Share(NamedTuple):
@@ -120,7 +81,7 @@ def _save_together(
             raise BadValueError(
                 "tensors in several processes are saved as they lie: give no layouts, and reshard later"
             )
-        _, values, outlines = _accepted(prefix, tensors, overwrite)
+        _, values, outlines = bundle.accepted(prefix, tensors, overwrite)
         boxes = {
             name: {device: box for device, box, _ in local_slices(name, value)}
             for name, value in values.items()
@@ -157,10 +118,7 @@ def _joint_plan(shares: list[_Share], device_count: int, balance: bool) -> SaveP
     for process, share in enumerate(shares):
         for name, outline in share.outlines.items():
             if (first := outlines.setdefault(name, outline)) != outline:
-                raise MismatchError(
-                    f"tensor {name!r} is {outline.dtype}{list(outline.shape)} in process {process}, "
-                    f"but {first.dtype}{list(first.shape)} in an earlier one"
-                )
+                raise MismatchError(f"tensor {name!r} is {outline} in process {process}, but {first} in an earlier one")
             if name in share.boxes:
                 boxes[name] |= share.boxes[name]
             elif not boxes[name]:

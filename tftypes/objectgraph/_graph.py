@@ -4,25 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tftypes._objects.graph.contents import Contents
 from tftypes._objects.graph.nodes import ConcreteFunction, Node
 from tftypes._objects.graph.order import creation_order
 from tftypes._objects.graph.paths import Paths
 from tftypes._objects.graph.rules import Problem
+from tftypes._objects.live.restore import restore
+from tftypes._objects.live.survey import Survey
 from tftypes._objects.values import Constant
 from tftypes._types.errors import FormatError
-
-if TYPE_CHECKING:
-    from tftypes.objectgraph._restore_into import RestoreReport
+from tftypes.objectgraph._restore_into import RestoreReport, restore_into
 
 
 @dataclass(eq=False, repr=False)
 class ObjectGraph:
     """The objects of a model. A node's id is its position in `nodes`, and the root comes first."""
-
-    __module__ = "tftypes.objectgraph"
 
     nodes: Sequence[Node]
     concrete_functions: Mapping[str, ConcreteFunction] = field(default_factory=dict)
@@ -62,18 +60,14 @@ class ObjectGraph:
             FormatError: The graph breaks a rule, or a value is missing.
             Error: A container, or an object of a registered class, needs a saver that is not registered.
         """
-        from tftypes._objects.live.restore import restore
-
         return restore(self._contents(), {})
 
-    def restore_into(self, root: object) -> "RestoreReport":
+    def restore_into(self, root: object) -> RestoreReport:
         """Assign the saved values to the variables that have the same paths under `root`, and report the rest.
 
         Raises:
             Error: A matched object's saver is not registered. Nothing has been assigned then.
         """
-        from tftypes.objectgraph._restore_into import restore_into
-
         return restore_into(self._contents(), root)
 
     def _contents(self) -> Contents:
@@ -94,3 +88,18 @@ class ObjectGraph:
 
     def __repr__(self) -> str:
         return f"<ObjectGraph of {len(self.nodes):,} nodes>"
+
+
+def capture(root: object) -> ObjectGraph:
+    """Describe the objects under `root`, with a copy of their values.
+
+    It follows attributes, lists, tuples and dicts to variables, tensors, assets, optimizer slots and annotated
+    methods, and keeps sharing and cycles. Whatever leads to none of these, such as a number, is left out.
+
+    Raises:
+        Error: Some state can be reached only through a set, or a dict key that is not a string; or the root is
+            plain data or a class.
+    """
+    from tftypes.objectgraph._annotated import annotated_methods, traced  # It loads the run-time checker.
+
+    return ObjectGraph(*Survey(root, annotated_methods, traced).graph())

@@ -22,8 +22,6 @@ from tftypes._types.errors import MismatchError
 class RestoreReport:
     """What `ObjectGraph.restore_into` did and did not do. Each entry is a path, such as `root.layers[0].kernel`."""
 
-    __module__ = "tftypes.objectgraph"
-
     restored: tuple[str, ...]
     """The variables, and the objects with savers, that got their values."""
     unused: tuple[str, ...]
@@ -50,11 +48,11 @@ class RestoreReport:
 
 
 def restore_into(graph: Contents, root: object) -> RestoreReport:
-    live = Survey(root, with_functions=False)
+    live = Survey(root)
     pairs = paired_nodes(graph.nodes, live.nodes)
     require_savers(graph, (saved for saved, _ in pairs))
     if _create_slots(graph, live, dict(pairs)):
-        live = Survey(root, with_functions=False)
+        live = Survey(root)
         pairs = paired_nodes(graph.nodes, live.nodes)
 
     paths, live_paths = Paths(graph.nodes), Paths(live.nodes)

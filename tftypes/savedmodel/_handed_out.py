@@ -5,7 +5,7 @@ from typing import Any
 
 from tftypes._frameworks import is_tensor
 from tftypes._objects.live.modules import Optimizer
-from tftypes._objects.live.walk import edges_of, is_asset, variables_of
+from tftypes._objects.live.walk import edges_of, is_asset, objects_under, variables_of
 from tftypes._objects.values import Variable
 from tftypes._specs.nests import step_text
 from tftypes._text import joined_steps
@@ -32,7 +32,7 @@ class HandedOut:
         for holder, before in zip(self._objects, self._links, strict=True):
             now = _links_of(holder)
             for name, part in before.items():
-                if now.get(name) is not part and _holds_state(part):
+                if now.get(name) is not part and any(is_tensor(one) or is_asset(one) for one in objects_under(part)):
                     yield f"{self._path(holder, name)} was replaced or removed"
             for name, part in now.items():
                 if before.get(name) is not part and not self._stored.issuperset(map(id, variables_of(part))):
@@ -59,14 +59,3 @@ def _links_of(holder: object) -> dict[Any, Any]:
     if isinstance(holder, Optimizer):
         links |= {(name, id(variable)): slot for variable, name, slot in Optimizer.__getstate__(holder)[1]}
     return links
-
-
-def _holds_state(value: object) -> bool:
-    found, seen = [value], {id(value)}
-    for one in found:
-        if is_tensor(one) or is_asset(one):
-            return True
-        fresh = {id(part): part for _, part in edges_of(one) if id(part) not in seen}
-        seen.update(fresh)
-        found += fresh.values()
-    return False

@@ -8,16 +8,15 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from tftypes._files.paths import StrPath, local_path
-from tftypes._objects.values import Asset, Variable
+from tftypes._objects.live.restore import restore
 from tftypes._specs.signature import Signature
 from tftypes._tf_graphs.meta_graph import MetaGraph, read_model
 from tftypes._types.errors import BadValueError
 from tftypes._weights.errors import UnsupportedError
-from tftypes.objectgraph import ObjectGraph
+from tftypes.objectgraph import Asset, Module, ObjectGraph, RestoredFunction, RestoreReport, Variable
+from tftypes.savedmodel._handed_out import HandedOut
 
 if TYPE_CHECKING:
-    from tftypes.objectgraph import RestoreReport
-    from tftypes.savedmodel._handed_out import HandedOut
     from tftypes.sharding import Layout
 
 
@@ -83,11 +82,6 @@ class SavedModel:
             FormatError: The object graph breaks a rule, or a value is missing.
             Error: A container, or an object of a registered class, needs a saver that is not registered.
         """
-        from tftypes._objects.calls.functions import RestoredFunction
-        from tftypes._objects.live.modules import Module
-        from tftypes._objects.live.restore import restore
-        from tftypes.savedmodel._handed_out import HandedOut
-
         if contents := self._graph.object_graph:
             root = restore(contents, self._graph.store.by_id())
         else:
@@ -100,7 +94,7 @@ class SavedModel:
         self._handed_out.append(HandedOut(root, self.variables.values()))
         return root
 
-    def restore_into(self, root: object) -> "RestoreReport":
+    def restore_into(self, root: object) -> RestoreReport:
         """`ObjectGraph.restore_into`, with the present values of `variables`.
 
         Raises:

@@ -35,7 +35,7 @@ _OPTIMIZER = "tf_deprecated_optimizer"
 
 
 def write_objects(target: Path, root: object, layouts: Mapping[str, Any], overwrite: bool) -> None:
-    survey = Survey(root, with_functions=False)
+    survey = Survey(root)
     _adapt_to_tensorflow(survey)
     graph = survey.graph(copied=(ConstantNode,))
     paths = object_keys(graph.nodes)

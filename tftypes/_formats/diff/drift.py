@@ -8,7 +8,7 @@ import numpy as np
 from tftypes._types.dtype_table import ConcreteDType
 from tftypes._weights.arrays import Array, bytes_of
 from tftypes._weights.base import Feed
-from tftypes._weights.numbers import all_finite, as_numbers, widened
+from tftypes._weights.numbers import all_finite, as_numbers, gaps_between, widened
 
 # Few enough that the several passes over them stay in the cache.
 _BLOCK_ELEMENTS = 2**18
@@ -48,7 +48,7 @@ def drift_between(old: Feed, new: Feed, dtype: ConcreteDType) -> Drift:
                 most = _largest(gaps)
                 if not math.isfinite(most):
                     is_finite = is_finite and all_finite(second, dtype)
-                    gaps = _careful_gaps(wide, widened(second, dtype))
+                    gaps = gaps_between(wide, widened(second, dtype))
                     most = _largest(gaps)
                 is_changed, largest, moved = True, max(largest, most), moved + _squares(gaps)
     relative = math.sqrt(moved / size) if size and max(largest, moved, size) < math.inf else None
@@ -71,10 +71,3 @@ def _squares(values: Array) -> float:
     if _SAFE_SQUARES[0] < total < _SAFE_SQUARES[1] or not values.any():
         return total
     return float(np.square(np.abs(values[np.isfinite(values)]), dtype=np.float64).sum())
-
-
-def _careful_gaps(first: Array, second: Array) -> Array:
-    """NaN or an infinity that stayed has not moved."""
-    gaps = np.abs(second.astype(np.promote_types(second.dtype, np.float64)) - first)
-    stayed = (first == second) | (np.isnan(first) & np.isnan(second))
-    return np.where(stayed, 0.0, np.where(np.isnan(gaps), np.inf, gaps))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from tftypes._formats.model_file import Change, ModelFile
 from tftypes._renames import changed_prefixes, paired_by_name, transpose_hint
+from tftypes._sizes import shape_text
 from tftypes._slices.outlines import Outline
 from tftypes._text import counted
 from tftypes._weights.keys import GRAPH_KEY, VALUE_SUFFIX
@@ -66,11 +67,11 @@ def weight_changes(old: ModelFile, new: ModelFile, notes: list[str]) -> Iterator
         yield Change(breaks, counted(len(names), "tensor"), f"have another prefix: {was!r} is now {now!r}")
     for name, key in missing.items():
         if name not in explained:
-            yield Change(matters(old, key), f"tensor {name!r}", f"missing; it was {_text(before[key])}")
+            yield Change(matters(old, key), f"tensor {name!r}", f"missing; it was {before[key]}")
     for name, key in extra.items():
         if name not in explained:
             breaks = matters(new, key) and new.refuses_extra_weights
-            yield Change(breaks, f"tensor {name!r}", f"extra, {_text(after[key])}")
+            yield Change(breaks, f"tensor {name!r}", f"extra, {after[key]}")
     for key in filter(pairs.__contains__, before):
         for line in _misfits(before[key], after[pairs[key]]):
             yield Change(matters(old, key), f"tensor {old.label(key)!r}", line)
@@ -87,10 +88,6 @@ def _unpaired(file: ModelFile, paired: set[str]) -> dict[str, str]:
 
 def _misfits(old: Outline, new: Outline) -> Iterator[str]:
     if old.shape != new.shape:
-        yield f"reshaped from {list(old.shape)} to {list(new.shape)}{transpose_hint(new.shape, old.shape)}"
+        yield f"reshaped from {shape_text(old.shape)} to {shape_text(new.shape)}{transpose_hint(new.shape, old.shape)}"
     if old.dtype != new.dtype:
         yield f"retyped from {old.dtype} to {new.dtype}"
-
-
-def _text(outline: Outline) -> str:
-    return f"{outline.dtype}{list(outline.shape)}"

@@ -12,6 +12,7 @@ from tftypes._formats.locations import Location
 from tftypes._formats.model_file import parsing
 from tftypes._formats.tensors import Extent, Stored, bytes_for
 from tftypes._frameworks.numpy import NUMPY
+from tftypes._sizes import shape_text
 from tftypes._slices.boxes import Box, region_of, sizes_of
 from tftypes._slices.outlines import Outline
 from tftypes._types.dtype_table import ConcreteDType, concrete
@@ -134,7 +135,7 @@ def _stored(span: Span, path: str, dataset: Any) -> Stored:
     outline = Outline(tuple(dataset.shape), _dtype(span, path, native))
     wanted = bytes_for(outline)
     if max(wanted, math.prod(outline.shape)) > size * MAX_EXPANSION:
-        raise FormatError(f"{span.label}: {path!r} has the shape {list(outline.shape)}, but only {size:,} bytes")
+        raise FormatError(f"{span.label}: {path!r} has the shape {shape_text(outline.shape)}, but only {size:,} bytes")
     if offset is None or size != wanted or native.str[0] == ">" or not outline.dtype.itemsize:
         return _Dataset(outline, size, span, path)
     if offset + size > span.size:

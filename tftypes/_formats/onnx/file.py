@@ -164,8 +164,7 @@ class OnnxFile(ModelFile):
     def _extent(self, tensor: Any, file: Location, offset: int, size: int | None) -> Extent:
         extent = Extent(_outline(tensor, self.path), file, offset)
         if size not in (None, extent.size) or not extent.outline.dtype.itemsize:
-            shape, dtype = extent.outline
-            raise FormatError(f"{self.path}: tensor {quoted(tensor.name)}: its bytes cannot be {dtype}{list(shape)}")
+            raise FormatError(f"{self.path}: tensor {quoted(tensor.name)}: its bytes cannot be {extent.outline}")
         return extent
 
 

@@ -44,7 +44,7 @@ def storable(outlines: Mapping[str, Outline]) -> dict[str, Outline]:
     tensors = {name: one for name, one in outlines.items() if one.shape or one.dtype.name != "string"}
     for name, outline in tensors.items():
         if outline.dtype.name not in _CODES or is_packed(outline):
-            raise ConversionError(f"tensor {name!r} is {outline.dtype}{list(outline.shape)}, which safetensors lacks")
+            raise ConversionError(f"tensor {name!r} is {outline}, which safetensors lacks")
     for name in outlines:
         if name == _METADATA or re.search("[\ud800-\udfff]", name):
             raise ConversionError(f"{name!r} cannot name a tensor in safetensors")

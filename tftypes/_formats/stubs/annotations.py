@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from tftypes._formats.stubs.names import Names, is_usable, quoted
 from tftypes._objects.calls.structures import NamedTupleValue, parts_of, unbounded
+from tftypes._sizes.terms import Named
 from tftypes._specs.shape import TensorShape
 from tftypes._specs.tensor_spec import ArraySpec, RaggedTensorSpec, SparseTensorSpec, TensorSpec, VariableSpec
 from tftypes._types.dtype_table import CLASSES, ConcreteDType
@@ -63,13 +64,14 @@ class Annotations:
             return distinct.pop()
         return heads.pop() if len(heads) == 1 and heads <= self.names.generic_tensors else self.any
 
-    def tensor(self, spec: ArraySpec, kind: str) -> str:
+    def tensor(self, spec: ArraySpec, kind: str, variables: Mapping[str, str] = {}) -> str:
+        """`variables` has the type variable that stands for a named axis."""
         name = self.names.tensor_class(kind)
         dtype = spec.dtype.name if isinstance(spec.dtype, ConcreteDType) else ""
         dtype_name = self.names.imported("tftypes", CLASSES[dtype].__name__) if dtype in CLASSES else self.any
         if spec.shape.rank is None:
             return f"{name}[{dtype_name}]"
-        axes = ", ".join(self._axis(size) for size in spec.shape.as_list())
+        axes = ", ".join(self._axis(term, variables) for term in spec._terms)
         return f"{name}[{dtype_name}, {self.names.imported('tftypes', 'Shape')}[{axes or '()'}]]"
 
     def keyed(self, sort: str, items: Mapping[Any, str], stem: str) -> str:
@@ -158,5 +160,7 @@ class Annotations:
             return self.names.imported("tensorflow", "TensorShape" if isinstance(value, TensorShape) else "DType")
         return self.any
 
-    def _axis(self, size: int | None) -> str:
-        return self.names.imported("tftypes", "Dynamic") if size is None else f"{self.names.typing('Literal')}[{size}]"
+    def _axis(self, term: object, variables: Mapping[str, str]) -> str:
+        if isinstance(term, int):
+            return f"{self.names.typing('Literal')}[{term}]"
+        return (isinstance(term, Named) and variables.get(term.name)) or self.names.imported("tftypes", "Dynamic")

@@ -70,7 +70,7 @@ class Names:
         return {module: f"from {module} import {', '.join(names)}" for module, names in found.items()}
 
     def tensor_class(self, kind: str) -> str:
-        """`TensorLike`, or TensorFlow's own `Tensor` or `Variable`."""
-        name = self.imported("tftypes" if kind == "TensorLike" else "tftypes.tensorflow", kind)
+        """`TensorLike`, numpy's `Array`, or TensorFlow's own `Tensor` or `Variable`."""
+        name = self.imported({"TensorLike": "tftypes", "Array": "tftypes.numpy"}.get(kind, "tftypes.tensorflow"), kind)
         self.generic_tensors.add(name)
         return name

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from tftypes._formats.model_file import Interface, Port, named_axes
 from tftypes._formats.stubs.annotations import Annotations
 from tftypes._formats.stubs.names import FIRST_LINE, Names, is_usable, quoted
-from tftypes._sizes.terms import Named
 from tftypes._specs.tensor_spec import TensorSpec
-from tftypes._types.dtype_table import CLASSES
 
 _HEAD = f'''{FIRST_LINE} Run that again rather than edit this file.
 # An overload for `[Never, Never]` takes only tensors whose dtype and shape the checker does not know.
@@ -36,13 +34,15 @@ class _Module:
 
     def source(self) -> str:
         names, types, (inputs, outputs, *_) = self._names, self._types, self._interface
-        taking, takes, _ = self._record("Inputs", inputs, names.imported("tftypes", "TensorLike"))
-        giving, gives, gives_any = self._record("Outputs", outputs, names.imported("tftypes.numpy", "Array"))
+        taking, takes, _ = self._record("Inputs", inputs, "TensorLike")
+        giving, gives, gives_any = self._record("Outputs", outputs, "Array")
         tensor, never = names.imported("tftypes", "TensorLike"), names.typing("Never")
         mapping = f"{names.imported('collections.abc', 'Mapping')}[{names.builtin('str')}, {{}}]"
         calls = [(takes, gives), (mapping.format(f"{tensor}[{never}, {never}]"), gives_any)]
         if len(inputs) == 1:  # A single entry binds to a single feed, whatever its name.
-            calls = [(mapping.format(self._annotation(next(iter(inputs.values())), tensor, self._variables)), gives)]
+            calls = [
+                (mapping.format(self._annotation(next(iter(inputs.values())), "TensorLike", self._variables)), gives)
+            ]
         methods = types.overloads("__call__", [(("self", f"feeds: {one}", "/"), result) for one, result in calls])
         if len(calls) > 1:
             methods.append(f"    def __call__(self, feeds: {types.any}, /) -> {types.any}: ...")
@@ -76,17 +76,5 @@ class _Module:
         return "\n".join([head, *fields]), f"{name}[{listed}]", f"{name}[{', '.join([self._types.any] * len(used))}]"
 
     def _annotation(self, port: Port, kind: str, variables: Mapping[str, str]) -> str:
-        spec, names = port.spec, self._names
-        if not isinstance(spec, TensorSpec) or port.is_optional:
-            return self._types.any
-        dtype = CLASSES.get(str(spec.dtype))
-        dtype_name = names.imported("tftypes", dtype.__name__) if dtype else self._types.any
-        if spec.shape.rank is None:
-            return f"{kind}[{dtype_name}]"
-        axes = [
-            f"{names.typing('Literal')}[{axis}]"
-            if isinstance(axis, int)
-            else (isinstance(axis, Named) and variables.get(axis.name)) or names.imported("tftypes", "Dynamic")
-            for axis in spec._terms
-        ]
-        return f"{kind}[{dtype_name}, {names.imported('tftypes', 'Shape')}[{', '.join(axes) or '()'}]]"
+        is_tensor = isinstance(port.spec, TensorSpec) and not port.is_optional
+        return self._types.tensor(port.spec, kind, variables) if is_tensor else self._types.any

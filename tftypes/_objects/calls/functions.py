@@ -20,7 +20,6 @@ ANY_KEYWORDS = "**"
 class RestoredFunction:
     """A saved function. It knows what each of its traces takes and gives, but cannot run them."""
 
-    __module__ = "tftypes.objectgraph"
     __slots__ = ("_functions", "_name", "_node")
 
     def __init__(self, node: CallableNode, functions: Mapping[str, ConcreteFunction], name: str = "function") -> None:

@@ -14,8 +14,6 @@ from tftypes._specs.type_spec import TypeSpec
 class NamedTupleValue(Leaf):
     """A named tuple in a structure. No class is made for it, since that would run the file's names as code."""
 
-    __module__ = "tftypes.objectgraph"
-
     name: str
     fields: Mapping[str, Any]
 
@@ -27,8 +25,6 @@ class NamedTupleValue(Leaf):
 class BoundedTensorSpec(TypeSpec):
     """A tensor's spec, with the least and greatest values that it should hold. Calls do not check those."""
 
-    __module__ = "tftypes.objectgraph"
-
     spec: TensorSpec
     minimum: Constant
     maximum: Constant
@@ -37,8 +33,6 @@ class BoundedTensorSpec(TypeSpec):
 @dataclass(frozen=True, eq=False)
 class OpaqueSpec(TypeSpec):
     """The spec of a value that only TensorFlow knows, such as a dataset or an extension type."""
-
-    __module__ = "tftypes.objectgraph"
 
     class_name: str
     """Such as `DatasetSpec`."""

@@ -52,15 +52,9 @@ class Version(NamedTuple):
     bad_consumers: tuple[int, ...] = ()
 
 
-for _record in (Slot, SaveableObject, UserState, Version):
-    _record.__module__ = "tftypes.objectgraph"
-
-
 @dataclass(frozen=True, kw_only=True)
 class FunctionSpec:
     """A function's Python parameters. The first seven fields are those of `inspect.getfullargspec`."""
-
-    __module__ = "tftypes.objectgraph"
 
     args: tuple[str, ...] = ()
     varargs: str | None = None
@@ -80,8 +74,6 @@ class FunctionSpec:
 class ConcreteFunction:
     """One trace of a function. Its structures hold specs where tensors go, and Python values that are fixed."""
 
-    __module__ = "tftypes.objectgraph"
-
     args: tuple[Any, ...] = ()
     kwargs: Mapping[str, Any] = field(default_factory=dict)
     outputs: Any = None
@@ -93,7 +85,6 @@ class ConcreteFunction:
 class Node:
     """What all nodes have. A node of this very class is of a kind that this version does not know."""
 
-    __module__ = "tftypes.objectgraph"
     kind: ClassVar[str] = "unknown"
 
     children: dict[str, int] = field(default_factory=dict)
@@ -113,7 +104,6 @@ class Node:
 class UserObjectNode(Node):
     """A module, a list, a dict or any other object that is just its children."""
 
-    __module__ = "tftypes.objectgraph"
     kind: ClassVar[str] = "user_object"
 
     identifier: str = PLAIN
@@ -127,7 +117,6 @@ class UserObjectNode(Node):
 class AssetNode(Node):
     """A file that goes with the model, such as a vocabulary."""
 
-    __module__ = "tftypes.objectgraph"
     kind: ClassVar[str] = "asset"
 
     index: int = 0
@@ -138,7 +127,6 @@ class AssetNode(Node):
 class FunctionNode(Node):
     """A function with any number of traces."""
 
-    __module__ = "tftypes.objectgraph"
     kind: ClassVar[str] = "function"
 
     concrete_functions: tuple[str, ...] = ()
@@ -150,7 +138,6 @@ class FunctionNode(Node):
 class BareConcreteFunctionNode(Node):
     """A single trace that is an object of its own, as a signature is."""
 
-    __module__ = "tftypes.objectgraph"
     kind: ClassVar[str] = "bare_concrete_function"
 
     concrete_function: str
@@ -166,7 +153,6 @@ class BareConcreteFunctionNode(Node):
 class VariableNode(Node):
     """A variable. Its value is not part of the node."""
 
-    __module__ = "tftypes.objectgraph"
     kind: ClassVar[str] = "variable"
 
     dtype: ConcreteDType
@@ -186,7 +172,6 @@ class VariableNode(Node):
 class ConstantNode(Node):
     """A tensor that never changes."""
 
-    __module__ = "tftypes.objectgraph"
     kind: ClassVar[str] = "constant"
 
     operation: str = ""
@@ -197,7 +182,6 @@ class ConstantNode(Node):
 class ResourceNode(Node):
     """State that lives in TensorFlow's runtime, such as a lookup table. Its children create and fill it."""
 
-    __module__ = "tftypes.objectgraph"
     kind: ClassVar[str] = "resource"
 
     device: str = ""
@@ -207,7 +191,6 @@ class ResourceNode(Node):
 class CapturedTensorNode(Node):
     """A tensor inside one trace that another uses, as a custom gradient does."""
 
-    __module__ = "tftypes.objectgraph"
     kind: ClassVar[str] = "captured_tensor"
 
     name: str

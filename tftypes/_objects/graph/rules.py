@@ -21,6 +21,7 @@ from tftypes._objects.graph.nodes import (
 from tftypes._objects.graph.order import creation_order
 from tftypes._objects.graph.paths import Paths
 from tftypes._objects.values import Constant
+from tftypes._sizes import tensor_text
 from tftypes._text import quoted
 
 
@@ -34,9 +35,6 @@ class Problem(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}"
-
-
-Problem.__module__ = "tftypes.objectgraph"
 
 
 def broken_rules(nodes: Sequence[Node], functions: Mapping[str, ConcreteFunction], asset_count: int) -> list[Problem]:
@@ -66,8 +64,8 @@ def value_fault(node: VariableNode, value: Constant) -> str | None:
     """Why a value does not suit its variable, if it does not."""
     if value.dtype == node.dtype and node.shape.is_compatible_with(value.shape):
         return None
-    declared = "[...]" if node.shape.rank is None else node.shape.as_list()
-    return f"the variable is {node.dtype}{declared}, but its saved value is {value.dtype}{list(value.shape)}"
+    declared = tensor_text(node.dtype, None if node.shape.rank is None else node.shape.as_list())
+    return f"the variable is {declared}, but its saved value is {tensor_text(value.dtype, value.shape)}"
 
 
 def _edge_faults(node: Node, nodes: Sequence[Node]) -> Iterator[str]:

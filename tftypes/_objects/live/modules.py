@@ -28,8 +28,6 @@ class _Found:
 class Module:
     """The reference module: an object whose attributes are its children. Plain objects are restored as these."""
 
-    __module__ = "tftypes.objectgraph"
-
     variables: _Found = _Found(only_trainable=False)
     """Every variable that can be reached from it, once each, nearest first."""
     trainable_variables: _Found = _Found(only_trainable=True)
@@ -50,7 +48,6 @@ class Module:
 class Optimizer(Module):
     """A module that keeps slot variables. Any object with `get_slot_names` and `get_slot` is captured in this way."""
 
-    __module__ = "tftypes.objectgraph"
     __slots__ = ("__slots",)
 
     def add_slot(self, variable: Any, name: str, slot: Any = None) -> Any:
@@ -92,8 +89,6 @@ class Optimizer(Module):
 class CallableModule(Module):
     """A module with a child called `__call__`. Python looks that name up on the class."""
 
-    __module__ = "tftypes.objectgraph"
-
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return vars(self)["__call__"](*args, **kwargs)
 
@@ -101,7 +96,6 @@ class CallableModule(Module):
 class Unfilled(Module):
     """Stands for an object whose saver is not registered. It has its children, and explains what else it lacks."""
 
-    __module__ = "tftypes.objectgraph"
     __slots__ = ("_unfilled_because",)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -115,10 +109,6 @@ class Unfilled(Module):
 class Resource(Module):
     """Stands for a lookup table or the like, whose state only TensorFlow can hold."""
 
-    __module__ = "tftypes.objectgraph"
-
 
 class Record(tuple[Any, ...]):
     """A restored named tuple. Its class is not made from the file's names, since that takes `eval`."""
-
-    __module__ = "tftypes.objectgraph"

@@ -2,11 +2,11 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from tftypes._frameworks import dtype_of, is_tensor
-from tftypes._objects.calls.annotated import annotated_methods, traced
 from tftypes._objects.calls.functions import RestoredFunction
 from tftypes._objects.graph.contents import Contents
 from tftypes._objects.graph.keys import object_keys
@@ -38,15 +38,23 @@ _SORTS: dict[str, Any] = {TUPLE: tuple, LIST: (list, deque), DICT: (dict, Mappin
 
 
 class Survey:
-    """The nodes for some live objects, and the object that each stands for."""
+    """The nodes for some live objects, and the object that each stands for.
 
-    def __init__(self, root: object, *, with_functions: bool = True) -> None:
+    Functions are left out, unless `methods_of` names a class's candidates and `traced` gives their traces.
+    """
+
+    def __init__(
+        self,
+        root: object,
+        methods_of: Callable[[type], Iterable[str]] = lambda cls: (),
+        traced: Callable[[Any], RestoredFunction | None] = lambda function: None,
+    ) -> None:
         if is_passed_over(root):
             what = f"the class {root.__name__}" if isinstance(root, type) else f"of type {type(root).__name__}"
             raise BadValueError(f"the root is {what}, which holds no variables: give an object, a list or a dict")
-        self._with_functions = with_functions
+        self._methods_of: Callable[[type], Iterable[str]] = cache(methods_of)
+        self._traced = traced
         self._classes = {registered.cls: registered for registered in CLASSES.values()}
-        self._methods: dict[type, list[str]] = {}
         self._found: list[Any] = []
         self._positions: dict[int, int] = {}
         self._edges: list[list[tuple[str | None, int]]] = []
@@ -93,11 +101,9 @@ class Survey:
         self._position(root)
         for value in self._found:
             parts = list(edges_of(value))
-            if self._with_functions and not is_leaf(value):
-                if type(value) not in self._methods:
-                    self._methods[type(value)] = annotated_methods(type(value))
+            if not is_leaf(value) and (methods := self._methods_of(type(value))):
                 own = {name for name, _ in parts}
-                parts += [(name, getattr(value, name)) for name in self._methods[type(value)] if name not in own]
+                parts += [(name, getattr(value, name)) for name in methods if name not in own]
             self._edges.append([(name, self._position(part)) for name, part in parts])
 
     def _position(self, value: object) -> int:
@@ -108,7 +114,7 @@ class Survey:
 
     def _has_state(self, at: int, value: Any) -> bool:
         if is_leaf(value) and not (is_tensor(value) or is_asset(value)):
-            if self._with_functions and (function := traced(value)):
+            if function := self._traced(value):
                 self._functions[at] = function
             return at in self._functions
         if saver := next((saver for saver in reversed(SAVERS.values()) if saver.predicate(value)), None):

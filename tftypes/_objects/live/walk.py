@@ -94,15 +94,19 @@ def _is_untracked_holder(value: object) -> bool:
     return any(map(is_variable, getattr(value, "__dict__", {}).values()))
 
 
-def variables_of(root: object) -> list[Any]:
-    """Every variable under the root, breadth first."""
+def objects_under(root: object) -> list[Any]:
+    """The root and all that it leads to, breadth first."""
     found, seen = [root], {id(root)}
     for value in found:
         for _, part in edges_of(value):
             if id(part) not in seen:
                 seen.add(id(part))
                 found.append(part)
-    return list(filter(is_variable, found))
+    return found
+
+
+def variables_of(root: object) -> list[Any]:
+    return list(filter(is_variable, objects_under(root)))
 
 
 def slots_of(optimizer: Any, variables: list[Any]) -> Iterator[tuple[Any, str, Any]]:

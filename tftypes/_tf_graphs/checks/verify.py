@@ -10,6 +10,7 @@ from tftypes._objects.graph.nodes import ConstantNode, VariableNode, trace_names
 from tftypes._objects.graph.paths import Paths
 from tftypes._objects.graph.rules import value_fault
 from tftypes._schema.dtypes import OPAQUE_DTYPES, dtype_from_number
+from tftypes._sizes import shape_text
 from tftypes._text import listed, quoted
 from tftypes._tf_graphs.checks.checksums import coverage_of, manifest_problems, present_sums
 from tftypes._tf_graphs.checks.restored import restored_keys, saveable_keys
@@ -180,4 +181,5 @@ def _tf1_values(model: MetaGraph) -> Iterator[str]:
         elif node is not None and node.op in ("VariableV2", "VarHandleOp") and "shape" in node.attr:
             shape = decode_shape(node.attr["shape"].shape)
             if shape.rank and not shape.is_compatible_with(value.shape):
-                yield f"the variable {key!r} has the shape {shape.as_list()}, but its saved value {list(value.shape)}"
+                declared = shape_text(shape.as_list())
+                yield f"the variable {key!r} has the shape {declared}, but its saved value {shape_text(value.shape)}"

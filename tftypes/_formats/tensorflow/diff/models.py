@@ -1,11 +1,11 @@
 """Changes in graphs, signatures and assets."""
 
 import filecmp
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tftypes._formats.diff.structures import compare, state_changes
+from tftypes._formats.diff.structures import Role, compare, state_changes
 from tftypes._formats.model_file import Change
 from tftypes._formats.tensorflow.diff.bodies import VARIABLE_OPS
 from tftypes._formats.tensorflow.diff.code import code_changes, frozen_code_changes
@@ -41,8 +41,8 @@ def frozen_changes(old: FrozenGraph, new: FrozenGraph, *, interfaces_only: bool)
     """An old output counts as kept if the new graph has it anywhere, since any node can be fetched."""
     kept = {name: new.spec(name) for name in old.outputs if name in new.nodes}
     changes = [
-        *_input_changes(old.inputs, new.inputs, set(), ""),
-        *_output_changes(old.outputs, kept | new.outputs, ""),
+        *_port_changes("input", old.inputs, new.inputs),
+        *_port_changes("output", old.outputs, kept | new.outputs),
     ]
     return changes if interfaces_only else changes + frozen_code_changes(old, new, bool(changes))
 
@@ -56,8 +56,8 @@ def _interface_changes(old: MetaGraph, new: MetaGraph) -> Iterator[Change]:
         defaults = set(new.definitions[name].defaults)
         for lost in sorted((set(old.definitions[name].defaults) - defaults) & new.signatures[name].inputs.keys()):
             yield Change(True, f"{place}, input {lost!r}", "no longer has a default")
-        yield from _input_changes(signature.inputs, new.signatures[name].inputs, defaults, f"{place}, ")
-        yield from _output_changes(signature.outputs, new.signatures[name].outputs, f"{place}, ")
+        yield from _port_changes("input", signature.inputs, new.signatures[name].inputs, f"{place}, ", defaults)
+        yield from _port_changes("output", signature.outputs, new.signatures[name].outputs, f"{place}, ")
     yield from (Change(False, f"signature {name!r}", "added") for name in new.signatures if name not in old.signatures)
     if old.object_graph is not None:
         graphs = old.object_graph, new.object_graph or Contents([UserObjectNode()], {}, {}, (), {}, {})
@@ -95,19 +95,15 @@ def _tf1_variables(model: MetaGraph) -> dict[str, VariableSpec]:
     }
 
 
-def _input_changes(old: Mapping[str, Any], new: Mapping[str, Any], optional: set[str], prefix: str) -> Iterator[Change]:
+def _port_changes(
+    role: Role, old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "", optional: Collection[str] = ()
+) -> Iterator[Change]:
     for name, spec in old.items():
-        place = f"{prefix}input {name!r}"
-        yield from compare(spec, new[name], "input", place) if name in new else [Change(True, place, "removed")]
+        place = f"{prefix}{role} {name!r}"
+        yield from compare(spec, new[name], role, place) if name in new else [Change(True, place, "removed")]
     for name in (name for name in new if name not in old):
-        yield Change(name not in optional, f"{prefix}input {name!r}", "added" + ", with a default" * (name in optional))
-
-
-def _output_changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str) -> Iterator[Change]:
-    for name, spec in old.items():
-        place = f"{prefix}output {name!r}"
-        yield from compare(spec, new[name], "output", place) if name in new else [Change(True, place, "removed")]
-    yield from (Change(False, f"{prefix}output {name!r}", "added") for name in new if name not in old)
+        breaks = role == "input" and name not in optional
+        yield Change(breaks, f"{prefix}{role} {name!r}", "added" + ", with a default" * (name in optional))
 
 
 def _is_same_file(one: Path, other: Path) -> bool:

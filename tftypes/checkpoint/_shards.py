@@ -24,9 +24,10 @@ from tftypes._files.atomic import atomic_folder, refuse_existing
 from tftypes._files.durable import sync
 from tftypes._files.paths import StrPath
 from tftypes._files.scratch import scratch_folder
-from tftypes._slices.boxes import box_text, sizes_of
+from tftypes._slices.boxes import Box, box_text, intersection, region_of, sizes_of, volume
 from tftypes._slices.mesh import checked_device
 from tftypes._slices.outlines import outlines_of
+from tftypes._slices.placed import is_dtensor, is_placed, local_slices
 from tftypes._text import listed
 from tftypes._types.errors import BadValueError, FormatError, MismatchError
 from tftypes.sharding import SavePlan, device_suffix
@@ -37,7 +38,20 @@ _BUNDLE = "shard"
 def save_shard(
     prefix: StrPath, plan: SavePlan, device_id: int, pieces: Mapping[str, Any], *, save_id: int | str | None = None
 ) -> None:
-    """Write one device's slices, for `merge`. `checkpoint.save_shard` describes the arguments."""
+    """Write one device's slices, for `merge` to make a checkpoint of. A checkpoint at the prefix is not touched.
+
+    Args:
+        prefix: The checkpoint's prefix, on a file system that all the processes share.
+        plan: The same plan in every process.
+        device_id: The device. For one that the plan leaves idle, nothing is written.
+        pieces: By name, the device's own slice of each tensor, or the DTensor or sharded jax array that has it in
+            this process. Those that other devices save are passed over.
+        save_id: Required. Anything that all processes agree on and no earlier attempt used, given to `merge` too.
+            Nothing else can tell this save's shards from those that a crashed one left.
+
+    Raises:
+        MismatchError: A piece is missing, or its dtype or shape is not that of the device's slice.
+    """
     target = target_prefix(prefix)
     folder = _device_folder(staging_of(target, plan, save_id), plan, checked_device(device_id, plan.device_count))
     _withdraw(folder)
@@ -98,16 +112,18 @@ def _held(plan: SavePlan, device_id: int, pieces: Mapping[str, Any]) -> list[Hel
     work = plan._of(device_id)
     check_storable({name: plan._outlines[name] for name in work})
     values = as_tensors(pieces, plan._outlines)
+    for name in work.keys() & values.keys():
+        if is_placed(values[name]) and values[name].shape == plan._outlines[name].shape:
+            values[name] = _cut(name, values[name], work[name].box)
     if unknown := [name for name in values if name not in plan._outlines]:
         raise BadValueError(f"the plan has no tensor named {listed(unknown)}")
     if missing := [name for name in work if name not in values]:
         raise MismatchError(f"device {device_id} is to save {listed(missing)}, but was given no such piece")
     for name, given in outlines_of({name: values[name] for name in work}).items():
-        dtype, box = plan._outlines[name].dtype, work[name].box
-        if given != (sizes_of(box), dtype):
+        box = work[name].box
+        if given != (wanted := plan._outlines[name]._replace(shape=sizes_of(box))):
             raise MismatchError(
-                f"device {device_id} is to save {box_text(box)} of {name!r}, which is {dtype}{list(sizes_of(box))}, "
-                f"but was given {given.dtype}{list(given.shape)}"
+                f"device {device_id} is to save {box_text(box)} of {name!r}, which is {wanted}, but was given {given}"
             )
     return [Held(name, values[name], part.box, [part]) for name, part in work.items()]
 
@@ -119,7 +135,7 @@ def _warn_of_unjoinable(plan: SavePlan) -> None:
         warnings.warn(
             f"TensorFlow cannot join slices of {dtypes}, so it will need a reshard of this checkpoint first "
             f"to read {listed(names)} whole or in another layout",
-            stacklevel=4,
+            stacklevel=3,
         )
 
 
@@ -185,3 +201,20 @@ def _clear(staging: Path, first_finished: int) -> None:
                 # First in one step, since a kill must not leave some shards that look like the start of a save.
                 shutil.rmtree(attempt.rename(attempt.with_name(f"spent-{os.urandom(8).hex()}")), ignore_errors=True)
         staging.parent.rmdir()
+
+
+def _cut(name: str, tensor: Any, box: Box) -> Any:
+    """A box of a placed tensor, as a plain one. No other process is asked for anything."""
+    for _, held, local in local_slices(name, tensor):
+        if held == box:
+            return local
+        if intersection(held, box) == box:
+            return local[region_of(box, held)]
+        if not volume(box) and not volume(held):
+            return local.reshape(sizes_of(box))
+    if not is_dtensor(tensor) and tensor.is_fully_addressable:
+        return tensor[region_of(box)]
+    raise MismatchError(
+        f"this process does not hold {box_text(box)} of {name!r}: "
+        "make the plan from the sharded tensors themselves, and save only this process's devices"
+    )
