@@ -9,7 +9,7 @@ _MODULES = {
     "hypothesis": ("hypothesis", "numpy"),
     "files": ("numpy", "ml_dtypes", "google.protobuf", "google_crc32c", "cramjam", "safetensors", "h5py"),
     "onnx": ("onnx", "onnxruntime"),
-    "remote": ("fsspec",),
+    "remote": ("fsspec", "aiohttp"),
     "tensorflow": ("tensorflow",),
     "lite": ("ai_edge_litert",),
     "lsp": ("pygls", "libcst"),

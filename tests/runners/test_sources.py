@@ -221,7 +221,7 @@ def test_a_checksum_guards_both_the_download_and_the_cache(server, tmp_path):
 @pytest.mark.parametrize(
     ("body", "headers", "cause"),
     [
-        (b"half", {"Content-Length": 8}, "cut after 4 of 8 bytes"),
+        (b"half", {"Content-Length": 8}, "the connection was cut"),
         (b"4\r\nhalf\r\n", {"Transfer-Encoding": "chunked"}, "cut"),
         (b"", {"Content-Length": _download.MAX_DOWNLOAD_BYTES + 1}, "larger than the limit"),
     ],

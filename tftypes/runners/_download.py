@@ -1,19 +1,17 @@
-"""Fetching a file over HTTP, and the cache that keeps it."""
+"""Fetching a file over HTTP with fsspec, and the cache that keeps it."""
 
-import base64
 import hashlib
 import http.client
 import os
 import ssl
-import urllib.error
 import urllib.parse
-import urllib.request
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, Any, cast
 
+from tftypes._extras import require
 from tftypes._files.atomic import publish
 from tftypes._files.durable import sync
 from tftypes._files.paths import StrPath
@@ -24,8 +22,6 @@ from tftypes._types.errors import Error, FormatError
 
 MAX_DOWNLOAD_BYTES = 8 << 30
 DEFAULT_TIMEOUT = 60.0
-
-_CHUNK = 1 << 18
 
 
 class SourceError(Error, OSError):
@@ -97,65 +93,58 @@ def _fetch(url: str, entry: Path, sha256: str | None, timeout: float) -> Iterato
 
 def _receive(url: str, file: IO[bytes], timeout: float) -> bool:
     """Write the response's body. False if the server marks its end only by hanging up, as a cut would too."""
-    label = url_label(url)
+    require("remote", "downloading a model")
+    import aiohttp
+    from fsspec.callbacks import Callback  # type: ignore[import-untyped]
+    from fsspec.implementations.http import HTTPFileSystem  # type: ignore[import-untyped]
+
+    label, headers = url_label(url), {}
+
+    async def note_headers(session: Any, context: Any, end: Any) -> None:
+        headers.update({name.lower(): value for name, value in end.response.headers.items()})
+
+    def meter(size: int | None, value: int) -> None:
+        if max(size or 0, value) > MAX_DOWNLOAD_BYTES:
+            raise OSError(f"it is larger than the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
+        if value:
+            update(value, size or 0)
+
+    trace = aiohttp.TraceConfig()
+    trace.on_request_end.append(note_headers)
+    trace.on_request_redirect.append(_refuse_plain_redirect)
+    client = {
+        "trust_env": True,
+        "auto_decompress": False,  # The hash is that of the file as it is stored.
+        "headers": {"Accept-Encoding": "identity"},
+        "timeout": aiohttp.ClientTimeout(sock_connect=timeout, sock_read=timeout),
+        "trace_configs": [trace],
+    }
+    # A context of our own, because aiohttp reads SSL_CERT_FILE only once.
+    system = HTTPFileSystem(client_kwargs=client, ssl=ssl.create_default_context(), skip_instance_cache=True)
     try:
-        with _opener().open(_request(url), timeout=timeout) as response:
-            total, received = response.length, 0
-            with progress(label.rpartition("/")[2], "bytes") as update:
-                while max(total or 0, received) <= MAX_DOWNLOAD_BYTES and (chunk := response.read1(_CHUNK)):
-                    received += file.write(chunk)
-                    update(received, total or 0)
-    except (OSError, http.client.HTTPException, ValueError) as error:
+        with progress(label.rpartition("/")[2], "bytes") as update:
+            system.get_file(url, file, callback=Callback(hooks={"meter": meter}))
+    except (OSError, ValueError, aiohttp.ClientError) as error:
         raise SourceError(f"cannot download {label}: {_cause(error, timeout)}") from None
-    if max(total or 0, received) > MAX_DOWNLOAD_BYTES:
-        raise SourceError(f"cannot download {label}: it is larger than the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
-    if total is not None and received != total:
-        raise SourceError(f"cannot download {label}: the connection was cut after {received:,} of {total:,} bytes")
-    return total is not None or bool(response.chunked)
+    return "content-length" in headers or headers.get("transfer-encoding") == "chunked"
 
 
-def _request(url: str) -> urllib.request.Request:
-    """A user and password move from the URL, where urllib takes them for part of the host, into a header."""
-    parts = urllib.parse.urlsplit(url)
-    user, _, host = parts.netloc.rpartition("@")
-    bare = url.replace(parts.netloc, host, 1)
-    request = urllib.request.Request(urllib.parse.quote(bare, safe="%/:=&?~+!$,;'@()*[]"))
-    if user:
-        token = base64.b64encode(urllib.parse.unquote_to_bytes(user if ":" in user else f"{user}:"))
-        request.add_unredirected_header("Authorization", f"Basic {token.decode()}")
-    return request
+async def _refuse_plain_redirect(session: Any, context: Any, redirect: Any) -> None:
+    target = urllib.parse.urljoin(str(redirect.url), redirect.response.headers.get("Location", ""))
+    if urllib.parse.urlsplit(target).scheme not in ("https", redirect.url.scheme):
+        redirect.response.close()
+        raise OSError(f"it redirects from {redirect.url.scheme} to {url_label(target)}")
 
 
 def _cause(error: Exception, timeout: float) -> str:
-    if isinstance(error, urllib.error.HTTPError):
-        error.close()
-        return f"the server answered {error.code} {http.client.responses.get(error.code, '')}".rstrip()
-    cause = error.reason if isinstance(error, urllib.error.URLError) else error
-    if isinstance(cause, TimeoutError):
+    import aiohttp
+
+    if status := 404 if isinstance(error, FileNotFoundError) else getattr(error, "status", None):
+        return f"the server answered {status} {http.client.responses.get(status, '')}".rstrip()
+    if isinstance(error, TimeoutError):
         return f"timed out after {timeout:g} seconds without data"
-    if isinstance(cause, http.client.IncompleteRead):
+    if isinstance(error, aiohttp.ClientPayloadError):
         return "the connection was cut"
-    if isinstance(cause, http.client.InvalidURL | ValueError) and not isinstance(cause, ssl.SSLError):
+    if isinstance(error, ValueError) and not isinstance(error, ssl.SSLError):
         return "its address, a redirect's or the proxy's is malformed"  # The error's own text would quote it.
-    return "the reply is not HTTP" if type(cause) is http.client.BadStatusLine else str(cause)
-
-
-class _SafeRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, req: Any, fp: Any, code: int, msg: str, headers: Any, newurl: str) -> Any:
-        if urllib.parse.urlsplit(newurl).scheme not in ("https", req.type):
-            fp.close()
-            raise urllib.error.URLError(f"it redirects from {req.type} to {url_label(newurl)}")
-        request: Any = super().redirect_request(req, fp, code, msg, headers, newurl)
-        if "@" in urllib.parse.urlsplit(newurl).netloc:
-            return _request(newurl)
-        is_same_server = urllib.parse.urlsplit(newurl)[:2] == urllib.parse.urlsplit(req.full_url)[:2]
-        if is_same_server and (credentials := req.get_header("Authorization")):
-            request.add_unredirected_header("Authorization", credentials)
-        return request
-
-
-def _opener() -> urllib.request.OpenerDirector:
-    # A context of our own, because some libraries switch verification off in the process's default.
-    return urllib.request.build_opener(
-        _SafeRedirects, urllib.request.HTTPSHandler(context=ssl.create_default_context())
-    )
+    return str(error)
