@@ -32,7 +32,7 @@ bench: .venv/installed
 docs: .venv/installed
 	$(BIN)/mkdocs build --strict
 
-# Rewrites the record of the public API. Read the diff: a changed or removed line breaks users.
+# Rewrites the record of the public API. Read the diff: a program that follows the manual must keep working.
 api: .venv/installed
 	$(BIN)/python -m tests.api.surface > tests/api/record.txt
 
