@@ -196,6 +196,13 @@ def uncompiled(module: Any) -> Any:
     return getattr(module, COMPILED_CHILD) if is_compiled else module
 
 
+def module_parts(stored: dict[str, Any]) -> dict[str, Any]:
+    """A module's stored attributes as its users see them: with its tables spread out, and without its hooks."""
+    for table in PARAMETERS, BUFFERS, CHILDREN:
+        stored |= stored.pop(table)
+    return {name: part for name, part in stored.items() if not name.endswith(("_hooks", "_kwargs", "_called"))}
+
+
 def has_hooks(module: Any) -> bool:
     return bool(module._forward_hooks or module._forward_pre_hooks)
 

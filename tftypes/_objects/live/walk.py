@@ -10,7 +10,7 @@ from typing import Any, cast
 from tftypes._frameworks import framework_of, is_tensor
 from tftypes._frameworks.base import loaded
 from tftypes._frameworks.tensorflow_internals import is_trackable, tracked_children
-from tftypes._frameworks.torch_internals import BUFFERS, CHILDREN, PARAMETERS
+from tftypes._frameworks.torch_internals import module_parts
 from tftypes._objects.calls.functions import RestoredFunction
 from tftypes._types.machinery import MAX_CACHED_CLASSES
 from tftypes._types.tensors import Variable
@@ -82,9 +82,7 @@ def _attributes(value: Any) -> dict[str, Any]:
         helpers = {name: part for name, part in found.items() if name not in children and _is_untracked_holder(part)}
         return {**children, **tensors, **helpers}
     if "torch" in sys.modules and isinstance(value, loaded("torch.nn", "Module")):
-        for table in (PARAMETERS, BUFFERS, CHILDREN):
-            found |= found.pop(table)
-        return {name: part for name, part in found.items() if not name.endswith(("_hooks", "_kwargs", "_called"))}
+        return module_parts(found)
     return found
 
 
