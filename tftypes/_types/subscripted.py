@@ -3,7 +3,7 @@
 import sys
 import typing
 from types import GenericAlias, NoneType, UnionType
-from typing import Annotated, Any, ForwardRef, Literal, Union, Unpack, get_args, get_origin
+from typing import Annotated, Any, ForwardRef, Literal, TypeVar, Union, Unpack, get_args, get_origin
 
 from tftypes._types.hooks import hook
 
@@ -47,6 +47,7 @@ class Subscripted(GenericAlias, typing._Final, _root=True):  # type: ignore[misc
 
 
 _HASH = vars(Subscripted)["_hash"]  # An alias passes every attribute on to its origin.
+_origin = vars(GenericAlias)["__origin__"].__get__
 
 # `check(x, F32[B, K])` subscripts at each call, which takes ten times as long as the check. The keys are ids, since
 # `1 == 1.0 == True` and some parameters cannot be hashed. Each entry holds those objects after its annotation.
@@ -69,10 +70,6 @@ def keep(key: tuple[int, ...], made: Subscripted, base: Any, parameters: Any) ->
         MADE.clear()
     MADE[key] = made, base, parameters
     return made
-
-
-def _origin(annotation: Subscripted) -> Any:
-    return vars(GenericAlias)["__origin__"].__get__(annotation)
 
 
 class _Exact(type):
@@ -98,6 +95,14 @@ def _needs_its_module(cls: type) -> bool:
 
 def written(annotation: Any) -> str:
     """An annotation as its author would have typed it."""
+    if annotation is NoneType:
+        return "None"
+    if type(annotation) is TypeVar:
+        return annotation.__name__
+    if isinstance(annotation, type):
+        return (
+            f"{annotation.__module__}.{annotation.__name__}" if _needs_its_module(annotation) else annotation.__name__
+        )
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType):
         return " | ".join(map(written, arguments))
@@ -114,10 +119,6 @@ def written(annotation: Any) -> str:
         return f"[{', '.join(map(written, annotation))}]"
     if isinstance(annotation, ForwardRef):
         return repr(annotation.__forward_arg__)
-    if annotation is NoneType:
-        return "None"
     if annotation is ...:
         return "..."
-    if isinstance(annotation, type) and _needs_its_module(annotation):
-        return f"{annotation.__module__}.{annotation.__name__}"
     return getattr(annotation, "__name__", None) or repr(annotation)
