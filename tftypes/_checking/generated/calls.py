@@ -47,18 +47,17 @@ _RUN_SHARING = """\
 def run{values}:
     try:
 {before}
-        evidence = {evidence}
-        sizes = {shared}
     except Exception:
         evidence = None
     if evidence is None:
         sizes = {steps}.general_share{values}
-    outer = {running}.top
-    {running}.top = ({name}, {body}, sizes, outer)
+    thread = {running}.__dict__
+    outer = thread["top"]
+    thread["top"] = ({name}, {body}, sizes, outer)
     try:
         result = {function}({arguments})
     finally:
-        {running}.top = outer
+        thread["top"] = outer
     if evidence and sizes.evidence is evidence:
         try:
 {after}
@@ -121,6 +120,9 @@ class CallWriter(NamedTuple):
         except TooComplexError:
             writer, evidence = Writer(self.reader), "()"
             writer.emit(GIVE_UP)
+        if body is not None:
+            writer.emit(f"evidence = {evidence}")
+            self._share(writer, "evidence")
         parts = {
             "values": tuple_of(self._values),
             "arguments": ", ".join(map(passed_on, self.parameters, self._values)),
@@ -131,8 +133,7 @@ class CallWriter(NamedTuple):
             "steps": writer.constant(steps),
         }
         if body is not None:
-            parts |= {"shared": self._shared(writer, "evidence"), "running": writer.constant(running)}
-            parts |= {"name": repr(self.name), "body": writer.constant(body)}
+            parts |= {"running": writer.constant(running), "name": repr(self.name), "body": writer.constant(body)}
         are_seen = writer.constant(frozenset({list, tuple, NoneType}))
         is_lazy = " or ".join(f"type(value{check.position}) not in {are_seen}" for check in self.plan.lazy)
         self._afterwards(writer)
@@ -155,9 +156,11 @@ class CallWriter(NamedTuple):
     def share(self, otherwise: Enter) -> Enter:
         """An `enter` that gives `SharedSizes`."""
         writer, evidence = self._arguments()
-        return self._enter(writer, self._shared(writer, evidence), otherwise)
+        self._share(writer, evidence)
+        return self._enter(writer, "sizes", otherwise)
 
-    def _shared(self, writer: Writer, evidence: str) -> str:
+    def _share(self, writer: Writer, evidence: str) -> None:
+        """Set the local `sizes`. Calling the class would cost as much as checking two tensors."""
         unsettled = writer.constant(UNSETTLED)
         awaited = keys_of_terms(tuple(one.term for one in writer.equations))
         entries = []
@@ -167,7 +170,9 @@ class CallWriter(NamedTuple):
             elif key in awaited:
                 size = f"{unsettled} if {size} is None else {size}"
             entries.append(f"{key!r}: {size}")
-        return f"{writer.constant(SharedSizes)}({{{', '.join(entries)}}}, {evidence}, {self._instance})"
+        writer.emit(f"sizes = {writer.constant(object.__new__)}({writer.constant(SharedSizes)})")
+        writer.emit(f"sizes.settled = {{{', '.join(entries)}}}; sizes.evidence = {evidence}")
+        writer.emit(f"sizes.instance = {self._instance}; sizes._matcher = None")
 
     @property
     def _values(self) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import partial
 from operator import attrgetter
+from types import MethodType
 from typing import Any, NamedTuple, Protocol
 
 from tftypes._checking.general.observe import Described
@@ -78,13 +79,18 @@ class LearningReader:
             is_usual = f"type({value}) is {source.constant(usual.cls)}"
             with source.block(f"if {is_usual} and {read(usual.read_dtype)} is {source.constant(usual.mark)}:"):
                 source.emit(f"{shape} = {read(usual.read_shape)}" + f"; {dtype} = {usual.name!r}" * bool(dtype))
-        table = source.constant(self._tables.setdefault(form, {}))
-        is_known = f"(row := {table}.get(type({value}))) and (row := row.get({value}.dtype))"
-        with source.block(f"{'elif' if usual else 'if'} {is_known} and ({shape} := row[1]({value})) is not None:"):
-            source.emit(f"{dtype} = row[0]" if dtype else "pass")
+        # Out of line, since between two large operations the time goes into fetching the code from memory.
+        look_up = source.constant(MethodType(_look_up, self._tables.setdefault(form, {})))
+        source.emit(f"{'elif' if usual else 'if'} row := {look_up}({value}): {dtype or '_'}, {shape} = row")
 
     def may_hide_sizes(self, form: TensorForm) -> bool:
         return form not in self._usual or framework_of(self._usual[form].cls) is TORCH
+
+
+def _look_up(table: Table, value: Any) -> tuple[str, Sizes] | None:
+    """The dtype's name and the shape, for a class and dtype that the table has."""
+    row = (dtypes := table.get(type(value))) and dtypes.get(value.dtype)
+    return (row[0], shape) if row and (shape := row[1](value)) is not None else None
 
 
 def _can_be_learnt(form: TensorForm, tensor: Any) -> bool:
@@ -137,4 +143,4 @@ def _class_decides(form: TensorForm) -> bool:
     return not getattr(form.kind, "_tftypes_by_instance", False)
 
 
-never_compile_alone(_shape_if_a)
+never_compile_alone(_look_up, _shape_if_a)

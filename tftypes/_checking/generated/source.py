@@ -27,6 +27,7 @@ class Source:
 
     def __init__(self) -> None:
         self._namespace: dict[str, Any] = {}
+        self._constants: dict[int, str] = {}
         self._lines: list[str] = []
         self._failure = GIVE_UP  # In a branch of a union, `break` leads to the next one.
         self._depth = 0
@@ -47,7 +48,7 @@ class Source:
 
     def constant(self, value: object) -> str:
         """The name under which the generated code finds an object."""
-        name = f"c{len(self._namespace)}"
+        name = self._constants.setdefault(id(value), f"c{len(self._constants)}")
         self._namespace[name] = value
         return name
 
