@@ -1,8 +1,10 @@
 """The time that checks add to `f(x[B,K], w[K,N], b[N]) -> [B,N]` with an empty body, best of 150 interleaved rounds.
 
-The floor is a wrapper that only reads each tensor's class, dtype and shape by hand, and compares nothing. The other
-forms change that signature, on numpy arrays; beartype looks at one element of a list, and we at all four. The training
-step is the median of 200 shuffled rounds on one thread, and the import the best of 100 runs under `python -S`.
+The floor is a wrapper that reads each tensor's class, dtype and shape in the cheapest way, and compares nothing. "By
+hand" adds the comparisons, for one class and dtype and no compiler. Both show in brackets how many times less than the
+peer they cost. The other forms change that signature, on numpy arrays; beartype looks at one element of a list, and we
+at all four. The training step is the median of 600 shuffled rounds on one thread, and the import the best of 100 runs
+under `python -S`.
 """
 
 import abc
@@ -26,6 +28,7 @@ from jaxtyping import Float32 as Peer
 from jaxtyping import PyTree, jaxtyped
 
 import tftypes
+from benchmarks.by_hand import checked_dense, floor
 from benchmarks.harness import best_seconds, print_table
 from benchmarks.training import print_training_step
 from tftypes import Add, Broadcast, BroadcastsTo, Float32, Mul, Nest, Shape, Size, Tensor, TensorLike, check, checked
@@ -64,18 +67,6 @@ def theirs(result: object, array: type, *shapes: str) -> Callable[..., object]:
     return peer_checked(annotated(result, x=x, w=w, b=b, return_=returned))
 
 
-def floor(result: Any) -> Callable[..., object]:
-    inner = annotated(result)
-
-    def wrapper(x: Any, w: Any, b: Any) -> object:
-        type(x), x.dtype, x.shape, type(w), w.dtype, w.shape, type(b), b.dtype, b.shape
-        y: Any = inner(x, w, b)
-        type(y), y.dtype, y.shape
-        return y
-
-    return wrapper
-
-
 def overheads(rivals: dict[str, Any], arguments: tuple[object, ...], call: str = "{}(x, w, b)") -> dict[str, float]:
     """The seconds that each rival takes beyond the one named `bare`."""
     names = {**rivals, **dict(zip("xwb", arguments, strict=False))}
@@ -86,8 +77,10 @@ def overheads(rivals: dict[str, Any], arguments: tuple[object, ...], call: str =
 
 def overhead_row(label: str, added: dict[str, float], target: int = 15) -> list[object]:
     own, peer = added["ours"], added["theirs"]
-    least = f"{added['floor'] * 1e6:.2f} µs" if "floor" in added else ""
-    return [label, f"{own * 1e6:.2f} µs", f"{peer * 1e6:.0f} µs", f"{peer / own:.0f}", target, least]
+    least = [
+        f"{added[one] * 1e6:.2f} µs ({peer / added[one]:.0f})" if one in added else "" for one in ("hand", "floor")
+    ]
+    return [label, f"{own * 1e6:.2f} µs", f"{peer * 1e6:.0f} µs", f"{peer / own:.0f}", target, *least]
 
 
 def function_rows(name: str) -> list[list[object]]:
@@ -101,7 +94,10 @@ def function_rows(name: str) -> list[list[object]]:
     rows = []
     for label, (result, own, other) in signatures.items():
         rivals = {"bare": annotated(result), "ours": ours(result, *own), "theirs": theirs(result, array, *other)}
-        added = overheads(rivals | ({"floor": floor(result)} if label == "plain" else {}), (x, w, b))
+        if label == "plain":
+            rivals["hand"] = checked_dense(annotated(result), name, x)
+            rivals["floor"] = floor(annotated(result), name, ["x", "w", "b"])
+        added = overheads(rivals, (x, w, b))
         rows.append(overhead_row(f"{name}, {label}", added, PLAIN_TARGETS[name] if label == "plain" else 15))
     return [*rows, instance_row(name)]
 
@@ -322,8 +318,9 @@ def growth_rows() -> list[list[object]]:
 def main() -> None:
     os.environ.pop("TFTYPES_CHECKS", None)
     header = ["tftypes", "jaxtyping + beartype", "Times less", "Target"]
-    print_table(["Overhead of a call", *header, "Floor"], [row for name in FRAMEWORKS for row in function_rows(name)])
-    print_table(["With", *header], [row[:-1] for row in form_rows()])
+    calls = [row for name in FRAMEWORKS for row in function_rows(name)]
+    print_table(["Overhead of a call", *header, "By hand", "Floor"], calls)
+    print_table(["With", *header], [row[:-2] for row in form_rows()])
     print_table(["What jaxtyping does not check", "A tensor", "Times the plain cost (target: 3)"], unmatched_rows())
     print_training_step()
     print_table(["What", "Measured", "Target"], isinstance_rows() + decoration_rows() + import_rows() + growth_rows())

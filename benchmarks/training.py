@@ -1,7 +1,6 @@
 """One step of training a small transformer in torch, with every function checked by either library or by none."""
 
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from beartype import beartype
@@ -10,12 +9,12 @@ from jaxtyping import Int64 as PeerIntegers
 from jaxtyping import jaxtyped
 from torch.nn import functional
 
+from benchmarks.by_hand import Function, floor
 from benchmarks.harness import best_seconds, median_ratios, print_table
 from tftypes import Float32, Int64, Shape, Tensor, axes, checked
 
 BATCH, TOKENS, WIDTH, HEADS, LAYERS, WORDS = 8, 32, 128, 4, 4, 256
 
-Function = Callable[..., Any]
 Decorator = Callable[..., Callable[[Function], Function]]
 
 
@@ -39,6 +38,10 @@ def our_tensor(is_integer: bool, names: list[str]) -> object:
 
 def their_tensor(is_integer: bool, names: list[str]) -> object:
     return (PeerIntegers if is_integer else PeerFloats)[torch.Tensor, " ".join(names)]
+
+
+def only_reading(function: Function) -> Function:
+    return floor(function, "torch", [name for name in function.__annotations__ if name != "return"])
 
 
 def loss_function(typed: Decorator) -> Function:
@@ -108,11 +111,12 @@ def print_training_step() -> None:
     steps = {
         "unchecked": step_of(typed_by(lambda function: function, our_tensor)),
         "unchecked again, for the noise": step_of(typed_by(lambda function: function, our_tensor)),
+        "the floor": step_of(typed_by(only_reading, our_tensor)),
         "tftypes": step_of(typed_by(checked, our_tensor)),
         "jaxtyping + beartype": step_of(typed_by(jaxtyped(typechecker=beartype), their_tensor)),
     }
-    ratios = median_ratios(steps, rounds=200)
+    ratios = median_ratios(steps, rounds=600)
     seconds = best_seconds({"step": steps["unchecked"]}, 1, rounds=10)["step"]
-    rows = [(name, f"{ratio - 1:+.1%}") for name, ratio in list(ratios.items())[1:]]
+    rows = [(name, f"{ratio - 1:+.2%}") for name, ratio in list(ratios.items())[1:]]
     title = f"A training step of {seconds * 1e3:.0f} ms: {LAYERS} layers of width {WIDTH}, {BATCH * TOKENS} tokens"
     print_table([title, "CPU time added"], rows)
