@@ -10,7 +10,16 @@ from tests.support import ROOT
 
 pytestmark = pytest.mark.slow
 
-RUN_TIME = ["types", "checking", "conversion", "specs", "hierarchy", "pipeline"]
+RUN_TIME = [
+    "types",
+    "checking",
+    "conversion",
+    "specs",
+    "pipeline",
+    "strategies",
+    "tf_function",
+    "instrument/test_without_edits.py",
+]
 NEIGHBOURS = ["array-api-strict", "attrs", "beartype", "cloudpickle", "pydantic"]
 OLDEST = {"numpy": "1.26", "torch": "2.0", "jax": "0.5.0", "TensorFlow": "2.18.1", "Keras": "3.9.0"}
 

@@ -6,7 +6,17 @@ from tests.installs.environments import Environment, find_python, oldest, passed
 
 pytestmark = pytest.mark.slow
 
-CORE = ["types", "checking", "specs", "conversion", "sharding", "objectgraph", "pipeline"]
+CORE = [
+    "types",
+    "checking",
+    "specs",
+    "conversion",
+    "sharding",
+    "objectgraph",
+    "pipeline",
+    "strategies",
+    "instrument/test_without_edits.py",
+]
 NEIGHBOURS = ["array-api-strict", "beartype", "cloudpickle", "pydantic"]
 
 

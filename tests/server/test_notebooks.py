@@ -1,7 +1,7 @@
 import pytest
 from lsprotocol import types
 
-from tests.analysis.command.test_notebooks import notebook as saved
+from tests.cli.shapes.test_notebooks import notebook as saved
 from tests.server.editing import MODEL, TRAIN
 
 CELLS = {
