@@ -1,7 +1,7 @@
 """A library may rebuild a checked record around any leaves. What the user builds is checked, under its calls too."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, wraps
 from typing import NamedTuple
 
 import numpy as np
@@ -110,6 +110,17 @@ def test_a_compiled_function_may_return_other_leaves_and_several_shapes(cls):
     build = jax.jit(batched(cls))
     for rows in (1, 2, 1, 2):
         assert cast(build(ones((rows, 3)))).x.shape == (rows, 3)
+
+
+def test_a_decorator_on_the_registered_function_excuses_nothing_else():
+    def logged(function):
+        return wraps(function)(lambda *arguments: function(*arguments))
+
+    cls = data_class()
+    jax.tree_util.register_pytree_node(cls, lambda one: ([one.x], None), logged(lambda _, parts: cls(*parts)))
+    assert batched(cls)(ones((5, 3))).x.shape == (5, 3)
+    with refuses("x is float32[2]"):
+        logged(lambda x: cls(x))(ones(2))
 
 
 def test_torch(torch):

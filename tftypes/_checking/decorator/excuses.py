@@ -4,6 +4,7 @@ import operator
 import sys
 from collections.abc import Mapping, Sequence
 from functools import partial
+from inspect import unwrap
 from traceback import walk_stack
 from types import FrameType
 from typing import Any
@@ -39,25 +40,24 @@ def is_rebuilding(built: Any, fields: list[Any], clash: Clash, from_jax: set[str
     from Python, and later ones from C++, which leaves no frame. They fail alike, so `from_jax` keeps the messages.
     """
     cls = built if isinstance(built, type) else type(built)
-    frame, tensors = _requester(built, cls), {type(one) for one in fields if is_tensor(one)}
+    tensors = {type(one) for one in fields if is_tensor(one)}
     is_pytree = is_jax_node(built) or (issubclass(cls, tuple) and bool(loaded("jax", "Array")))
-    if is_pytree and clash.reason == "type" and all(map(_describes_a_leaf, fields)):
+    may_be_compiled = is_pytree and all(framework_of(one) is JAX and not JAX.is_traced_class(one) for one in tensors)
+    message = describe_clash(clash) if may_be_compiled else ""
+    if message in from_jax or (is_pytree and clash.reason == "type" and all(map(_describes_a_leaf, fields))):
         return True
-    if _is_unflattening(frame):
-        is_excused = True
-    elif _package_of(frame) in _REBUILDING_IN_CPP:  # Unless it was handed the class to call, as in `vmap(Point)`.
+    frame = _requester(built, cls)
+    if _package_of(frame) in _REBUILDING_IN_CPP:  # Unless it was handed the class to call, as in `vmap(Point)`.
         is_excused = is_pytree and all(_unbound(one) is not cls for one in frame.f_locals.values())
     elif _package_of(frame) in _PYTREE_PACKAGES:
         is_excused = is_pytree or _is_container(cls)
     else:  # A treedef's `unflatten` leaves no frame either. A torch tensor's is another thing.
         names = (*frame.f_code.co_names, *frame.f_locals)
         is_excused = is_pytree and "unflatten" in names and TORCH not in map(framework_of, tensors)
-    if not is_pytree or any(framework_of(one) is not JAX or JAX.is_traced_class(one) for one in tensors):
-        return is_excused
-    message = describe_clash(clash)
-    if is_excused:
+    is_excused = is_excused or _is_unflattening(frame)
+    if is_excused and may_be_compiled:
         from_jax.add(message)
-    return message in from_jax
+    return is_excused
 
 
 def _unbound(function: Any) -> Any:
@@ -100,7 +100,7 @@ def _is_unflattening(frame: FrameType) -> bool:
     if "unflatten" in frame.f_code.co_name or _package_of(frame.f_back or frame) == "optree":
         return True
     registered = [*unflatteners(), *[entry.unflatten_fn for entry in list(pytree_nodes().values())]]
-    codes = {id(getattr(_unbound(one), "__code__", None)) for one in registered}
+    codes = {id(getattr(unwrap(_unbound(one)), "__code__", None)) for one in registered}
     return any(id(one.f_code) in codes for one, _ in walk_stack(sys._getframe()))
 
 
