@@ -7,7 +7,7 @@ from itertools import islice
 from tftypes._analysis.interpreter.frames import BREAK, CONTINUE, DEAD, FINISH, Signal
 from tftypes._analysis.interpreter.machine import Steps
 from tftypes._analysis.interpreter.statements import Statements
-from tftypes._analysis.models.python.builtins.sequences import count_of
+from tftypes._analysis.rules import count_of
 from tftypes._analysis.values import Gap, List, Raised, Tensor, Unknown, Value, has_gap, touch
 from tftypes._analysis.values.containers import any_item, same_items
 from tftypes._analysis.values.heap import Moment

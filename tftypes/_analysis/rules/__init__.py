@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from tftypes._analysis.shapes import Shape
+from tftypes._analysis.values import Gap, Value
 from tftypes._sizes import Dim, add
 
 # A shape that the caller spells out, where -1 and its kin may stand.
@@ -23,3 +24,13 @@ def total(sizes: Iterable[Dim]) -> Dim:
     for size in sizes:
         result = add(result, size)
     return result
+
+
+def count_of(items: Iterable[Value]) -> Dim:
+    """How many items there are, with those that gaps stand for."""
+    return total(item.length if type(item) is Gap else 1 for item in items)
+
+
+def not_negative(size: Dim) -> Dim:
+    """A length that would come out below 0 is 0."""
+    return max(0, size) if isinstance(size, int) else size

@@ -32,10 +32,6 @@ def bits(dtype: DType) -> int | None:
     return 8 if dtype == "bool" else int(digits) if digits else None
 
 
-def is_index(dtype: DType) -> bool:
-    return kind(dtype) == "int" and dtype != "uint8"  # To torch that is a mask.
-
-
 def differ(a: DType, b: DType) -> bool:
     """Whether they cannot be the same."""
     if a == b:

@@ -5,7 +5,7 @@ the shape rule, which has checked the axes. A reshape keeps the elements as they
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, product
+from itertools import product
 from math import prod
 from struct import pack, unpack
 from typing import TypeAlias
@@ -128,11 +128,6 @@ def along(x: Tensor, axis: int, function: Callable[[list[Value]], Iterable[Value
         for at, value in zip(group, line, strict=True):
             values[at] = value
     return values
-
-
-def cumsum(x: Tensor, axis: int) -> Elements:
-    """In Python's own precision, so exact only for integers."""
-    return None if numbers(x) is None else along(x, axis, accumulate)
 
 
 def sort(x: Tensor, axis: int = -1, descending: bool = False) -> Elements:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tftypes._analysis.rules import dtypes, offsets, total
+from tftypes._analysis.rules import count_of, dtypes, offsets, total
 from tftypes._analysis.shapes import ANY_AXES, Clash, Run, Shape, Unsure, broadcast, has_rank, ranked, split, tidy
 from tftypes._analysis.values import MAX_VALUES, Gap, Tensor, Unknown, Value
 from tftypes._sizes import Dim, Expr, add, differ, extreme, floor_divide, is_axis, is_natural, shape_text, subtract
@@ -16,17 +16,14 @@ class Pick(NamedTuple):
     mask: tuple[Dim, ...] | None = None
 
 
-def index(x: Shape, key: Value, *, bounded: bool = True, arrays: bool = True, torch: bool = False) -> Shape:
+def index(x: Shape, key: Value, *, bounded: bool = True, torch: bool = False) -> Shape:
     """Basic and advanced indexing.
 
     Args:
         bounded: An index that is out of range raises.
-        arrays: Arrays and lists may be keys.
         torch: Ints are applied first, so they neither join nor separate arrays; and `uint8` is a mask.
     """
     keys = read_key(x, key, torch=torch)
-    if not arrays and any(type(one) is Pick and one.shape for one in keys):
-        raise Unsure
     if not has_rank(x):
         x = _opened(x, keys)
     result: list[Dim | Run] = []
@@ -199,7 +196,7 @@ def _as_array(items: Value) -> Tensor:
         return Tensor((0,), "int64", None, ())
     if any(part.shape != parts[0].shape or part.dtype != parts[0].dtype or not part.dtype for part in parts):
         raise Unsure
-    length = total(item.length if type(item) is Gap else 1 for item in items)
+    length = count_of(items)
     is_known = all(part.values is not None for part in parts) and Gap not in map(type, items)
     values = [value for part in parts for value in part.values or ()] if is_known else None
     return Tensor((length, *parts[0].shape), parts[0].dtype, None, values)

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from tftypes._analysis.rules import Axes, Axis, Sizes, total
+from tftypes._analysis.rules import Axes, Axis, Sizes, not_negative, total
 from tftypes._analysis.shapes import (
+    UNKNOWN,
     Clash,
     Shape,
     Unsure,
@@ -24,6 +25,7 @@ from tftypes._sizes import (
     add,
     differ,
     divide,
+    extreme,
     is_fraction,
     is_rigid,
     lone_atom,
@@ -31,6 +33,7 @@ from tftypes._sizes import (
     names_in,
     shape_text,
     size_text,
+    subtract,
     symbol,
 )
 
@@ -51,11 +54,6 @@ def reshape(x: Shape, shape: Sizes) -> Shape:
     if _counts_differ(have, want):
         raise Clash(f"{_cannot_reshape(x, shape)}: {have} elements are not {want}", have, want)
     return tidy(shape)
-
-
-def view(x: Shape, shape: Sizes) -> Shape:
-    """The given shape, as in a reshape."""
-    return reshape(x, shape)
 
 
 def ravel(x: Shape) -> Shape:
@@ -148,6 +146,24 @@ def expand_dims(x: Shape, axis: Axes) -> Shape:
     return tuple(axes)
 
 
+def at_least(x: Shape, rank: int) -> Shape:
+    """The input with axes of size 1 in front, up to that rank."""
+    if has_rank(x):
+        return (*[1] * (rank - len(x)), *x)
+    return x if len(x) > rank else UNKNOWN
+
+
+def only_axis(x: Shape, place: int) -> Shape:
+    """One of the sizes, among axes of size 1."""
+    return tuple(size if at == place else 1 for at, size in enumerate(x))
+
+
+def stretch(x: Shape, axis: int, times: Dim) -> Shape:
+    """The input with one size times a count."""
+    place = locate(x, axis)
+    return replaced(x, place, multiply(size_at(x, place), times))
+
+
 def broadcast_to(x: Shape, shape: Sizes) -> Shape:
     """The given shape, to which the input must broadcast."""
     target = list(shape)
@@ -159,19 +175,12 @@ def broadcast_to(x: Shape, shape: Sizes) -> Shape:
     return tidy(target)
 
 
-def like(x: Shape, other: Shape, *, stretches: bool = False) -> Shape:
-    """The shape of another tensor."""
-    return broadcast_to(x, other) if stretches else reshape(x, other)
-
-
 def tile(x: Shape, times: Sizes, *, fewer: bool = True, more: bool = True) -> Shape:
-    """Each size times its count."""
+    """Each size times its count. That is also the shape of a Kronecker product."""
     sizes, counts = ranked(x), ranked(times)
     if (len(counts) < len(sizes) and not fewer) or (len(counts) > len(sizes) and not more):
         raise Clash(f"{shape_text(times)} must have a count for each axis of {shape_text(x)}")
-    ones = (1,) * max(len(sizes), len(counts))
-    sizes, counts = (*ones, *sizes)[len(sizes) :], (*ones, *counts)[len(counts) :]
-    return tuple(multiply(size, count) for size, count in zip(sizes, counts, strict=True))
+    return tuple(map(multiply, ranked(at_least(sizes, len(counts))), ranked(at_least(counts, len(sizes)))))
 
 
 def repeat(x: Shape, times: Dim | Sizes, axis: Axis = None) -> Shape:
@@ -182,7 +191,7 @@ def repeat(x: Shape, times: Dim | Sizes, axis: Axis = None) -> Shape:
         x, axis = ravel(x), 0
     place = locate(x, axis)
     if not isinstance(times, tuple):
-        return replaced(x, place, multiply(size_at(x, place), times))
+        return stretch(x, axis, times)
     if not has_rank(times):
         return replaced(x, place, None)
     if len(times) == 1:
@@ -192,18 +201,11 @@ def repeat(x: Shape, times: Dim | Sizes, axis: Axis = None) -> Shape:
     return replaced(x, place, total(ranked(times)))
 
 
-def pad(x: Shape, widths: Dim | Sequence[Dim | Sizes], *, spreads: bool = True) -> Shape:
-    """Each size plus a pair of widths. With `spreads`, one width or one pair serves all axes."""
-    sizes = ranked(x)
-    rows: list[Dim | Sizes] = list(widths) if isinstance(widths, Sequence) else [widths]
-    pairs = [ranked(row) for row in rows if isinstance(row, tuple)]
-    if spreads and not pairs:
-        pairs = [tuple(row for row in rows if not isinstance(row, tuple))]
-        rows = [pairs[0]]
-    if not sizes or len(pairs) != len(rows) or any(len(pair) not in (1, 2) for pair in pairs):
+def pad(x: Shape, widths: Sequence[Sizes]) -> Shape:
+    """Each size plus a pair of widths."""
+    sizes, pairs = ranked(x), list(map(ranked, widths))
+    if not sizes or any(len(pair) not in (1, 2) for pair in pairs):
         raise Unsure
-    if spreads and len(pairs) == 1:
-        pairs *= len(sizes)
     if len(pairs) != len(sizes):
         raise Clash(f"{shape_text(x)} needs a pair of widths for each axis, but has {len(pairs)}")
     return tuple(add(size, add(pair[0], pair[-1])) for size, pair in zip(sizes, pairs, strict=True))
@@ -217,6 +219,15 @@ def pad_from_end(x: Shape, widths: Sizes) -> Shape:
     lead, sizes = last(x, len(amounts) // 2)
     grown = [add(size, add(*amounts[2 * back : 2 * back + 2])) for back, size in enumerate(sizes[::-1])]
     return (*lead, *grown[::-1])
+
+
+def diagonal(x: Shape, offset: Dim, first: int, second: int) -> Shape:
+    """The input without two axes, and then the length of one of their diagonals."""
+    rows, columns = locate_all(x, (first, second))
+    length = None
+    if isinstance(offset, int):
+        length = extreme("Min", add(size_at(x, rows), min(offset, 0)), subtract(size_at(x, columns), max(offset, 0)))
+    return (*[size for place, size in enumerate(x) if place not in (rows, columns)], not_negative(length))
 
 
 def _cannot_reshape(x: Shape, shape: Sizes) -> str:

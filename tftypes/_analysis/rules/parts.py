@@ -1,9 +1,8 @@
-"""Joining tensors, taking them apart, and indexing."""
+"""Joining tensors, taking them apart, and picking from them."""
 
 from itertools import pairwise
 
 from tftypes._analysis.rules import Axis, MaybeDim, Shapes, Sizes, total
-from tftypes._analysis.rules.indexing import index as index
 from tftypes._analysis.rules.indexing import sliced
 from tftypes._analysis.shapes import (
     UNKNOWN,
@@ -20,31 +19,15 @@ from tftypes._analysis.shapes import (
     with_rank,
 )
 from tftypes._analysis.values import Unknown
-from tftypes._sizes import (
-    Dim,
-    ceil_divide,
-    differ,
-    divide,
-    is_fraction,
-    multiply,
-    shape_text,
-    size_text,
-    subtract,
-)
+from tftypes._sizes import Dim, ceil_divide, differ, divide, is_fraction, multiply, shape_text, size_text, subtract
 
 # The most parts that a tensor is taken apart into.
 MAX_PARTS = 1024
 
 
-def concat(parts: Shapes, axis: Axis = 0, *, skips_empty: bool = False, keeps_one: bool = False) -> Shape:
+def concat(parts: Shapes, axis: int = 0) -> Shape:
     """The inputs end to end along an axis. Their other sizes must agree."""
-    if keeps_one and len(parts) == 1:
-        return parts[0]
-    if skips_empty:
-        if (None,) in parts:
-            raise Unsure
-        parts = tuple(part for part in parts if part != (0,))
-    if not parts or axis is None or not all(parts):
+    if not parts or not all(parts):
         raise Unsure
     rank = next((len(part) for part in parts if has_rank(part)), None)
     lengths, result = [], UNKNOWN
@@ -60,18 +43,6 @@ def concat(parts: Shapes, axis: Axis = 0, *, skips_empty: bool = False, keeps_on
         else:
             result = same_shape(result, rest, lambda: f"cannot join {_listed(parts)} along axis {axis}")
     return replaced(result, locate(result, axis), total(lengths))
-
-
-def vstack(parts: Shapes) -> Shape:
-    """The inputs row upon row."""
-    return concat(tuple((1, 1, *part)[-max(2, len(ranked(part))) :] for part in parts), 0)
-
-
-def hstack(parts: Shapes) -> Shape:
-    """The inputs side by side."""
-    if not parts or (0,) in parts:
-        raise Unsure
-    return concat(tuple(ranked(part) or (1,) for part in parts), int(len(parts[0]) > 1))
 
 
 def stack(parts: Shapes, axis: int = 0, count: MaybeDim = None) -> Shape:
@@ -123,6 +94,14 @@ def split_every(x: Shape, sections: Dim | Sizes, axis: int = 0) -> list[Shape]:
     if isinstance(whole, int) and isinstance(size, int) and whole > 0 and size > 0:
         return [replaced(x, place, min(size, whole - size * index)) for index in range(_count(-(-whole // size)))]
     return [replaced(x, place, size)] * _count(divide(whole, size))
+
+
+def split_roughly(x: Shape, count: int, axis: int = 0) -> list[Shape]:
+    """That many parts, of which the first are longer by one if the axis does not divide."""
+    place = locate(x, axis)
+    whole = x[place]
+    lengths = [whole // count + (at < whole % count) if isinstance(whole, int) else None for at in range(count)]
+    return [replaced(x, place, length) for length in lengths]
 
 
 def chunk(x: Shape, count: int, axis: int = 0) -> list[Shape]:
@@ -184,16 +163,6 @@ def one_hot(indices: Shape, depth: Dim = None, axis: Axis = -1, *, counts_back: 
         raise Clash(f"axis {axis} is out of range: only -1 counts from the end")
     place = locate(indices, -1 if axis is None else axis, 1)
     return (*indices[:place], None if depth == -1 else depth, *indices[place:])
-
-
-def embed(indices: Shape, width: Dim) -> Shape:
-    """The indices with a new last axis."""
-    return (*indices, width)
-
-
-def lookup(indices: Shape, table: Shape) -> Shape:
-    """A row of the table for each index."""
-    return take(table, indices, 0)
 
 
 def _equal_parts(x: Shape, place: int, sections: Dim) -> list[Shape]:

@@ -1,4 +1,4 @@
-"""Products that contract axes."""
+"""Products that contract axes, and the factors of a matrix."""
 
 from collections.abc import Sequence
 
@@ -16,14 +16,13 @@ from tftypes._analysis.shapes import (
     has_rank,
     last,
     locate_all,
-    must_broadcast_to,
     ranked,
     same_shape,
     split,
     tidy,
     with_rank,
 )
-from tftypes._sizes import Dim, shape_text
+from tftypes._sizes import Dim, extreme, shape_text
 
 
 def matmul(x: Shape, y: Shape, flip_x: bool = False, flip_y: bool = False, *, vectors: bool = True) -> Shape:
@@ -121,27 +120,18 @@ def einsum(equation: str, operands: Shapes, *, stretches: bool = True) -> Shape:
     return tidy(axis for letter in output for axis in (batch if letter == "." else (sizes[letter],)))
 
 
-def dense(x: Shape, outputs: Dim, inputs: Dim = None) -> Shape:
-    """The input with another last axis."""
-    lead, (size,) = last(x, 1)
-    agree(size, inputs, lambda: f"the last axis of {shape_text(x)} does not fit the layer")
-    return (*lead, outputs)
+def svd(x: Shape, is_full: bool) -> tuple[Shape, Shape, Shape]:
+    """`U`, `S` and `Vh`, which multiply to the input."""
+    lead, (rows, columns) = last(x, 2)
+    least = extreme("Min", rows, columns)
+    left, right = (rows, columns) if is_full else (least, least)
+    return (*lead, rows, left), (*lead, least), (*lead, right, columns)
 
 
-def linear(x: Shape, weight: Shape, bias: Shape = ()) -> Shape:
-    """The input times the transposed weight."""
-    if len(ranked(weight)) == 1:
-        raise Unsure
-    result = dense(x, *with_rank(weight, 2, "the weight"))
-    broadcast(bias, result)
-    return result
-
-
-def attention(query: Shape, key: Shape, value: Shape, mask: Shape = ()) -> Shape:
-    """Dot-product attention over the last two axes."""
-    scores = matmul(query, key, flip_y=True, vectors=False)
-    must_broadcast_to(mask, scores)
-    return matmul(scores, value, vectors=False)
+def qr(x: Shape, is_full: bool) -> tuple[Shape, Shape]:
+    lead, (rows, columns) = last(x, 2)
+    inner = rows if is_full else extreme("Min", rows, columns)
+    return (*lead, rows, inner), (*lead, inner, columns)
 
 
 def _cannot_multiply(x: Shape, y: Shape) -> Complaint:

@@ -2,7 +2,7 @@
 
 from tftypes._analysis.rules import Sizes
 from tftypes._analysis.shapes import Clash, Shape, Unsure, has_rank, last, ranked, with_rank
-from tftypes._sizes import Dim, add, differ, floor_divide, multiply, shape_text, size_text, subtract
+from tftypes._sizes import Dim, add, differ, extreme, floor_divide, multiply, shape_text, size_text, subtract
 
 _Dims = tuple[Dim, ...]
 
@@ -116,7 +116,7 @@ def slide(
     columns = [each(one, len(sizes)) for one in (widths, window, stride, dilation)]
     result = []
     for size, width, length, step, gap in zip(sizes, *columns, strict=True):
-        reach = 1 if mode in ("same", "causal") else _reach(length, gap)
+        reach = 1 if mode in ("same", "causal") else reach_of(length, gap)
         slack = subtract(multiply(width, 2), reach)
         if rounds_up:
             # The last window may stick out, but must start before the padding at the end.
@@ -136,13 +136,19 @@ def spread(sizes: _Dims, window: Sizes, stride: Sizes, padding: Sizes, dilation:
     """The least sizes in which a window has that many places, plus the extra."""
     columns = [each(one, len(sizes)) for one in (window, stride, padding, dilation, extra)]
     return tuple(
-        add(multiply(subtract(size, 1), step), add(subtract(_reach(length, gap), multiply(width, 2)), more))
+        add(multiply(subtract(size, 1), step), add(subtract(reach_of(length, gap), multiply(width, 2)), more))
         for size, length, step, width, gap, more in zip(sizes, *columns, strict=True)
     )
 
 
-def _reach(length: Dim, gap: Dim) -> Dim:
+def reach_of(length: Dim, gap: Dim) -> Dim:
+    """How far a dilated window reaches."""
     return length if gap == 1 or length == 1 else add(multiply(subtract(length, 1), gap), 1)
+
+
+def upsampled(size: Dim, reach: Dim, step: Dim, *, is_same: bool) -> Dim:
+    """A size after a transposed convolution whose padding is `same` or `valid`."""
+    return add(multiply(size, step), 0 if is_same else extreme("Max", subtract(reach, step), 0))
 
 
 def _must_have_channels(channels: Dim, wanted: Dim) -> None:

@@ -15,6 +15,7 @@ from tftypes._analysis.models.einops.patterns import (
 )
 from tftypes._analysis.models.reading import sequence, size, sizes, text
 from tftypes._analysis.models.table import Names
+from tftypes._analysis.rules import count_of
 from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, agree, broadcast, element_count, same_shape, tidy
 from tftypes._analysis.values import Dict, DType, Gap, List, Tensor, Unknown, Value, shape_value, size_value
 from tftypes._sizes import Dim, add, differ, shape_text, size_text, subtract
@@ -60,13 +61,11 @@ def _stacked(value: Value) -> Tensor:
     tensors = [operand(item.item if type(item) is Gap else item) for item in value]
     if not tensors:
         raise Unsure
-    count: Dim = 0
     shape = UNKNOWN
     for item, x in zip(value, tensors, strict=True):
-        count = add(count, item.length if type(item) is Gap else 1)
         if type(item) is not Gap or len(value) == 1:
             shape = same_shape(shape, x.shape, f"cannot stack {shape_text(shape)} and {shape_text(x.shape)}")
-    return Tensor((count, *shape), shared_dtype(tensors), shared_framework(tensors))
+    return Tensor((count_of(value), *shape), shared_dtype(tensors), shared_framework(tensors))
 
 
 def given_sizes(lengths: dict[str, Value]) -> dict[str, Dim]:

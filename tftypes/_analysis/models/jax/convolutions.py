@@ -25,7 +25,7 @@ def _each(setting: Value, rank: int, what: str) -> tuple[Dim, ...]:
 
 
 def _dilated(length: Dim, gap: Dim) -> Dim:
-    return length if gap == 1 or length == 0 else add(multiply(subtract(length, 1), gap), 1)
+    return length if length == 0 else windows.reach_of(length, gap)
 
 
 def _added(padding: Value, rank: int) -> list[Dim]:

@@ -6,11 +6,10 @@ from tftypes._analysis.models.jax.mapping import Axis, abstract, traced
 from tftypes._analysis.models.jax.nn import inexact
 from tftypes._analysis.models.jax.promotion import strong
 from tftypes._analysis.models.numpy.arguments import shape_of
-from tftypes._analysis.models.numpy.creation import at_least
 from tftypes._analysis.models.numpy.elementwise import broadcast_all
 from tftypes._analysis.models.reading import flag, sequence, text
 from tftypes._analysis.models.table import Names, lookup
-from tftypes._analysis.rules import making, total
+from tftypes._analysis.rules import layout, making, total
 from tftypes._analysis.shapes import Clash, Unsure, agree, broadcast, has_rank, last, ranked, with_rank
 from tftypes._analysis.values import Tensor, Value
 from tftypes._sizes import add, extreme, shape_text, subtract
@@ -92,7 +91,7 @@ def block_diag(*arrs: Value) -> Tensor:
     blocks = JAX.arrays(*sequence(arrs))
     if not blocks:
         raise Unsure
-    shapes = [with_rank(at_least(ranked(x.shape), 2), 2, "a block") for x in blocks]
+    shapes = [with_rank(layout.at_least(ranked(x.shape), 2), 2, "a block") for x in blocks]
     return JAX.new(tuple(map(total, zip(*shapes, strict=True))), JAX.common(*[x.dtype for x in blocks]))
 
 

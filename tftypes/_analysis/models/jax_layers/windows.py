@@ -4,9 +4,10 @@ from typing import TypeAlias
 
 from tftypes._analysis.models.jax.convolutions import window_counts
 from tftypes._analysis.models.reading import is_size, sequence, size, sizes
+from tftypes._analysis.rules.windows import reach_of
 from tftypes._analysis.shapes import Clash, has_rank, ranked
 from tftypes._analysis.values import Unknown, Value, has_gap
-from tftypes._sizes import Dim, add, multiply, shape_text, subtract
+from tftypes._sizes import Dim, add, multiply, shape_text
 
 Dims: TypeAlias = tuple[Dim, ...]
 # A name in capitals, or what is added to each axis at both ends together.
@@ -59,5 +60,4 @@ def slide(
 
 
 def reach(window: Dims, dilation: Value) -> Dims:
-    gaps = setting(dilation, len(window), "dilation")
-    return tuple(add(multiply(subtract(length, 1), gap), 1) for length, gap in zip(window, gaps, strict=True))
+    return tuple(map(reach_of, window, setting(dilation, len(window), "dilation")))

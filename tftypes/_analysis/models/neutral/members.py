@@ -1,7 +1,7 @@
 """The rows of `tftypes.Tensor`."""
 
 from tftypes._analysis.models.neutral.operands import inexact
-from tftypes._analysis.models.neutral.operators import add_operators
+from tftypes._analysis.models.neutral.operators import method
 from tftypes._analysis.models.reading import axes, flag, integer, spread_sizes
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.rules import layout, making
@@ -9,9 +9,7 @@ from tftypes._analysis.shapes import Shape
 from tftypes._analysis.values import DTypeObject, Tensor, Value
 
 Names("tftypes").declare("dtype")
-method = Names("tftypes.Tensor")
 
-add_operators(method, None, is_bounded=False, is_like_numpy=True)  # jax clamps an index that is out of range.
 method.attribute("T")(lambda self: self.like(layout.transpose(self.shape)))
 method.attribute("mT")(lambda self: self.like(layout.matrix_transpose(self.shape)))
 

@@ -1,6 +1,6 @@
 """Operands and their common dtype, with no rules of promotion: wherever frameworks differ, a dtype is unknown."""
 
-from tftypes._analysis.rules import dtypes, total
+from tftypes._analysis.rules import count_of, dtypes
 from tftypes._analysis.shapes import UNKNOWN, Shape, tidy
 from tftypes._analysis.values import DType, Gap, Tensor, Value
 
@@ -14,7 +14,7 @@ def shape_of(value: Value, depth: int = 0) -> Shape:
     if not isinstance(value, (tuple, list)) or depth > _MAX_DEPTH:
         return () if dtypes.scalar_kind(value) else UNKNOWN
     inner = {shape_of(item, depth + 1) for item in distinct_items(value)} or {()}
-    length = total(item.length if type(item) is Gap else 1 for item in value)
+    length = count_of(value)
     return tidy((length, *inner.pop())) if len(inner) == 1 else UNKNOWN
 
 

@@ -16,44 +16,17 @@ _ARITHMETIC: dict[str, Callable[..., DType]] = {
 }
 
 
-def add_operators(method: Names, framework: str | None, *, is_bounded: bool, is_like_numpy: bool) -> None:
-    """Like numpy, a tensor takes vectors in `@` and arrays as indices."""
-
-    def matmul(x: Shape, y: Shape) -> Shape:
-        return products.matmul(x, y, vectors=is_like_numpy)
-
-    for names, dtype in _ARITHMETIC.items():
-        for name in names.split():
-            method.set(f"__{name}__", binary(broadcast, dtype, framework))
-            method.set(f"__r{name}__", binary(broadcast, dtype, framework, is_reflected=True))
-    method.set("__lt__ __le__ __gt__ __ge__ __eq__ __ne__", binary(broadcast, boolean, framework))
-    method.set("__matmul__", binary(matmul, common, framework))
-    method.set("__rmatmul__", binary(matmul, common, framework, is_reflected=True))
-    method.set("__neg__ __pos__ __invert__", lambda self: self.like(self.shape))
-    method.set("__abs__", lambda self: Tensor(self.shape, real(self), framework))
-    method.set("__len__", lambda self: size_value(_length(self), self.cause))
-    method.set("__iter__", _rows)
-    method.attribute("shape")(shape_value)
-    method.attribute("dtype")(lambda self: dtype_object(self.dtype, framework))
-    method.attribute("ndim")(lambda self: len(ranked(self.shape)))
-
-    @method("__getitem__")
-    def select(self: Tensor, key: Value) -> Tensor:
-        return self.like(indexing.index(self.shape, key, bounded=is_bounded, arrays=is_like_numpy))
+method = Names("tftypes.Tensor")
 
 
-def binary(
-    rule: Callable[[Shape, Shape], Shape],
-    dtype: Callable[..., DType],
-    framework: str | None,
-    *,
-    is_reflected: bool = False,
+def _binary(
+    rule: Callable[[Shape, Shape], Shape], dtype: Callable[..., DType], *, is_reflected: bool = False
 ) -> Callable[[Tensor, Value], Value]:
     def row(self: Tensor, other: Value) -> Value:
         if not isinstance(other, (Tensor, Unknown, tuple, list)) and not dtypes.scalar_kind(other):
             return NotImplemented
         left, right = (other, self) if is_reflected else (self, other)
-        return Tensor(rule(shape_of(left), shape_of(right)), dtype(left, right), framework)
+        return Tensor(rule(shape_of(left), shape_of(right)), dtype(left, right))
 
     return row
 
@@ -69,3 +42,24 @@ def _rows(self: Tensor) -> list[Value]:
     if isinstance(count, int) and count <= _MOST_ROWS_LISTED:
         return [self.like(shape) for _ in range(count)]
     return [Gap(self.like(shape), count)]
+
+
+for names, dtype in _ARITHMETIC.items():
+    for name in names.split():
+        method.set(f"__{name}__", _binary(broadcast, dtype))
+        method.set(f"__r{name}__", _binary(broadcast, dtype, is_reflected=True))
+method.set("__lt__ __le__ __gt__ __ge__ __eq__ __ne__", _binary(broadcast, boolean))
+method.set("__matmul__", _binary(products.matmul, common))
+method.set("__rmatmul__", _binary(products.matmul, common, is_reflected=True))
+method.set("__neg__ __pos__ __invert__", lambda self: self.like(self.shape))
+method.set("__abs__", lambda self: Tensor(self.shape, real(self)))
+method.set("__len__", lambda self: size_value(_length(self), self.cause))
+method.set("__iter__", _rows)
+method.attribute("shape")(shape_value)
+method.attribute("dtype")(lambda self: dtype_object(self.dtype, None))
+method.attribute("ndim")(lambda self: len(ranked(self.shape)))
+
+
+@method("__getitem__")
+def select(self: Tensor, key: Value) -> Tensor:
+    return self.like(indexing.index(self.shape, key, bounded=False))  # jax clamps an index that is out of range.

@@ -3,7 +3,6 @@
 from functools import reduce
 
 from tftypes._analysis.models.numpy.arguments import axes_of, place_of, shape_of, spread, whole_numbers
-from tftypes._analysis.models.numpy.creation import at_least
 from tftypes._analysis.models.numpy.dialect import Dialect, viewing
 from tftypes._analysis.models.reading import integer, sequence, size
 from tftypes._analysis.rules import elements, layout, making, suspicions
@@ -20,10 +19,9 @@ from tftypes._analysis.shapes import (
     must_broadcast_to,
     ranked,
     replaced,
-    size_at,
 )
 from tftypes._analysis.values import MISSING, Tensor, Value, shape_value
-from tftypes._sizes import Dim, add, extreme, subtract
+from tftypes._sizes import Dim, add
 
 
 def add_arranging(d: Dialect) -> None:
@@ -74,7 +72,7 @@ def _add_reshaping(d: Dialect) -> None:
 
     def add_at_least(rank: int) -> None:
         def raised(x: Tensor) -> Tensor:
-            shape = at_least(x.shape, min(rank, 2))
+            shape = layout.at_least(x.shape, min(rank, 2))
             if rank == 3 and len(shape) < 3 + (not has_rank(shape)):
                 shape = (*shape, 1) if has_rank(shape) else UNKNOWN
             return d.view(x, shape, x.values)
@@ -214,13 +212,6 @@ def _written_widths(widths: Value, rank: int) -> list[Dim]:
     return [None] * (2 * rank)
 
 
-def diagonal_length(rows: Dim, columns: Dim, offset: Dim) -> Dim:
-    if not isinstance(offset, int):
-        return None
-    length = extreme("Min", add(rows, min(offset, 0)), subtract(columns, max(offset, 0)))
-    return max(0, length) if isinstance(length, int) else length
-
-
 def _add_turning(d: Dialect) -> None:
     @d.function()
     @viewing
@@ -252,18 +243,17 @@ def _add_turning(d: Dialect) -> None:
         if len(plane) != 2:
             raise Unsure
         first, second = locate_all(ranked(x.shape), plane)
-        if not isinstance(size(k), int) and x.shape[first] != x.shape[second]:
+        turns = size(k)
+        if not isinstance(turns, int) and x.shape[first] != x.shape[second]:
             return d.view(x, replaced(replaced(x.shape, first, None), second, None))
-        return d.view(x, _turned(x.shape, first, second, k))
+        return d.view(x, x.shape if isinstance(turns, int) and turns % 2 == 0 else layout.swap(x.shape, first, second))
 
     @d.both()
     @viewing
     def diagonal(a: Value, offset: Value = 0, axis1: Value = 0, axis2: Value = 1) -> Value:
         x = d.array(a)
         last(x.shape, 2)
-        first, second = locate_all(x.shape, (integer(axis1), integer(axis2)))
-        length = diagonal_length(size_at(x.shape, first), size_at(x.shape, second), size(offset))
-        return d.view(x, (*[axis for place, axis in enumerate(x.shape) if place not in (first, second)], length))
+        return d.view(x, layout.diagonal(x.shape, size(offset), integer(axis1), integer(axis2)))
 
     @d.function()
     @viewing
@@ -275,8 +265,3 @@ def _add_turning(d: Dialect) -> None:
         if len(sizes) == 2:
             return diagonal(x, k)
         return d.new((add(sizes[0], abs(shift) if isinstance(shift, int) else None),) * 2, x.dtype)
-
-
-def _turned(shape: Shape, first: int, second: int, turns: Value) -> Shape:
-    count = size(turns)
-    return shape if isinstance(count, int) and count % 2 == 0 else layout.swap(shape, first, second)

@@ -1,11 +1,10 @@
 """Products of arrays, and the functions of signals and polynomials that are made of them."""
 
 from tftypes._analysis.models.numpy.arguments import axes_of, place_of
-from tftypes._analysis.models.numpy.creation import at_least
 from tftypes._analysis.models.numpy.dialect import Dialect, with_out
 from tftypes._analysis.models.numpy.elementwise import is_foreign
 from tftypes._analysis.models.reading import flag, integer, is_size, sequence, size
-from tftypes._analysis.rules import products
+from tftypes._analysis.rules import layout, products
 from tftypes._analysis.shapes import (
     Clash,
     Shape,
@@ -21,7 +20,7 @@ from tftypes._analysis.shapes import (
     with_rank,
 )
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import Dim, add, extreme, multiply, subtract
+from tftypes._sizes import Dim, add, extreme, subtract
 
 
 def product(d: Dialect, shape: Shape, *operands: Tensor) -> Tensor:
@@ -131,9 +130,7 @@ def _add_products(d: Dialect) -> None:
     @d.function()
     def kron(a: Value, b: Value) -> Value:
         x, y = d.arrays(a, b)
-        rank = max(len(ranked(x.shape)), len(ranked(y.shape)))
-        pairs = zip(ranked(at_least(x.shape, rank)), ranked(at_least(y.shape, rank)), strict=True)
-        return product(d, tuple(multiply(*pair) for pair in pairs), x, y)
+        return product(d, layout.tile(x.shape, y.shape), x, y)
 
     @d.function()
     def cross(a: Value, b: Value, axisa: Value = -1, axisb: Value = -1, axisc: Value = -1, axis: Value = None) -> Value:
@@ -200,7 +197,7 @@ def _add_signals(d: Dialect) -> None:
         variables: Dim = 0
         samples: Dim = None
         for x in arrays:
-            sizes = with_rank(at_least(ranked(x.shape), 2), 2)
+            sizes = with_rank(layout.at_least(ranked(x.shape), 2), 2)
             if len(x.shape) == 2 and sizes[0] == 1 and not flag(rowvar):
                 raise Unsure  # The versions disagree.
             rows, columns = sizes[::-1] if len(x.shape) == 2 and not flag(rowvar) else sizes

@@ -4,8 +4,8 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models.numpy.arguments import must_fill, shape_of
 from tftypes._analysis.models.numpy.dialect import ANY_RESULT, Dialect, is_scalar, viewing
 from tftypes._analysis.models.reading import integer, is_size, size
-from tftypes._analysis.rules import dtypes, elements, making
-from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, has_rank, ranked
+from tftypes._analysis.rules import dtypes, elements, layout, making
+from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, ranked
 from tftypes._analysis.values import Gap, Instance, Tensor, Unknown, Value, has_gap
 
 
@@ -24,13 +24,6 @@ def converted(d: Dialect, value: Value, dtype: Value, *, copies: bool) -> Tensor
     made = d.new(x.shape, wanted, x.values, None if copies or is_scalar(x) else x)
     made.cause = value.cause if isinstance(value, (Tensor, Unknown)) else None
     return made
-
-
-def at_least(shape: Shape, rank: int) -> Shape:
-    """With axes of size 1 in front."""
-    if has_rank(shape):
-        return (*[1] * (rank - len(shape)), *shape)
-    return shape if len(shape) > rank else UNKNOWN
 
 
 def add_creation(d: Dialect) -> None:
@@ -116,7 +109,7 @@ def _add_converted(d: Dialect) -> None:
         if subok is not False and isinstance(object, (Unknown, Instance)):
             raise Unsure
         x = converted(d, object, dtype, copies=copy is True)
-        return x if ndmin == 0 else d.new(at_least(x.shape, integer(ndmin)), x.dtype, x.values, x)
+        return x if ndmin == 0 else d.new(layout.at_least(x.shape, integer(ndmin)), x.dtype, x.values, x)
 
     @d.function("asarray asarray_chkfinite from_dlpack")
     @viewing
@@ -144,7 +137,7 @@ def _add_converted(d: Dialect) -> None:
     @viewing
     def contiguous(a: Value, dtype: Value = None, *, like: Value = None) -> Tensor:
         x = converted(d, a, dtype, copies=False)
-        return d.new(at_least(x.shape, 1), x.dtype, x.values, x)
+        return d.new(layout.at_least(x.shape, 1), x.dtype, x.values, x)
 
     @d.function()
     @viewing

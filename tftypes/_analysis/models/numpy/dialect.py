@@ -8,7 +8,7 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models.numpy import promotion
 from tftypes._analysis.models.numpy.promotion import NOT_NUMBERS, read_dtype
 from tftypes._analysis.models.table import Names
-from tftypes._analysis.rules import dtypes, elements, total
+from tftypes._analysis.rules import count_of, dtypes, elements
 from tftypes._analysis.rules.elements import Elements
 from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, same_shape, tidy
 from tftypes._analysis.values import (
@@ -224,7 +224,7 @@ class Dialect:
         shape = sure[0] if sure else reduce(join_shapes, [part.shape for part in parts.values()])
         for other in sure[1:]:
             shape = same_shape(shape, other, f"cannot make one array of {shape_text(shape)} and {shape_text(other)}")
-        length = total(item.length if type(item) is Gap else 1 for item in items)
+        length = count_of(items)
         shape = tidy((length, *shape))
         values = None
         if elements.small(shape) is not None and not has_gap(items):

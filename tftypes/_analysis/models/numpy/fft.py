@@ -5,17 +5,13 @@ from tftypes._analysis.models.numpy.dialect import NUMPY, Dialect, with_out
 from tftypes._analysis.models.numpy.promotion import real_part
 from tftypes._analysis.models.reading import integer
 from tftypes._analysis.models.table import Names
-from tftypes._analysis.rules import dtypes
+from tftypes._analysis.rules import dtypes, making
 from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, has_rank, last, locate, ranked, replaced, size_at
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import Dim, add, floor_divide, multiply, subtract
+from tftypes._sizes import Dim
 
 # The length that leaves an axis as it is.
 _WHOLE = -1
-
-
-def _half(length: Dim) -> Dim:
-    return add(floor_divide(length, 2), 1)
 
 
 def _transformed(d: Dialect, x: Tensor, lengths: list[tuple[int, Dim]], form: str) -> Tensor:
@@ -35,12 +31,12 @@ def _transformed(d: Dialect, x: Tensor, lengths: list[tuple[int, Dim]], form: st
         is_last, length = place == places[-1], given
         if given == _WHOLE:
             length = size_at(shape, place)
-            length = multiply(2, subtract(length, 1)) if is_last and form == "to real" else length
+            length = making.signal_length(length) if is_last and form == "to real" else length
         if isinstance(length, int) and length < 1:
             if not d.has_scalars:
                 raise Unsure
             raise Clash(f"cannot transform {length} points of {x!r}")
-        shape = replaced(shape, place, _half(length) if is_last and form == "from real" else length)
+        shape = replaced(shape, place, making.frequencies(length) if is_last and form == "from real" else length)
     dtype = None if x.dtype == "float16" else d.complex(x.dtype)
     return d.result(shape, real_part(dtype) if form == "to real" else dtype)
 
@@ -89,7 +85,7 @@ def add_fft(d: Dialect) -> None:
             if isinstance(n, int) and n < 0:
                 raise Unsure
             wanted = dialect.asked(dtype, dialect.default_float)
-            return dialect.new((_half(count(n)) if halves else count(n),), wanted)
+            return dialect.new((making.frequencies(count(n)) if halves else count(n),), wanted)
 
         dialect = d
         fft.set(name, frequencies)

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 
-from tftypes._analysis.models.numpy.creation import at_least
 from tftypes._analysis.models.numpy.dialect import Dialect
 from tftypes._analysis.models.numpy.joining import as_column, joined
-from tftypes._analysis.models.numpy.matrices import along
 from tftypes._analysis.models.numpy.ranges import arange_of, linspace_of
 from tftypes._analysis.models.reading import sequence
-from tftypes._analysis.rules import dtypes
+from tftypes._analysis.rules import dtypes, layout
 from tftypes._analysis.shapes import Unsure, ranked
 from tftypes._analysis.values import Instance, Tensor, Unknown, Value
 
@@ -45,7 +43,7 @@ def add_grids(d: Dialect) -> None:
             raise Unsure
         operands = [_range(d, item) if type(item) is slice else item for item in items]
         arrays = d.arrays(*operands)
-        shapes = [as_column(ranked(x.shape)) if as_columns else at_least(x.shape, 1) for x in arrays]
+        shapes = [as_column(ranked(x.shape)) if as_columns else layout.at_least(x.shape, 1) for x in arrays]
         dtype = d.promote(*operands)
         made = joined(
             d, [(d.new(shape, dtype, x.values), 1) for x, shape in zip(arrays, shapes, strict=True)], -as_columns
@@ -61,7 +59,7 @@ def add_grids(d: Dialect) -> None:
         if not isinstance(key, tuple):
             return d.new(sizes, dtype)
         if is_sparse:
-            sparse = [d.new(along(sizes, place), dtype) for place in range(len(sizes))]
+            sparse = [d.new(layout.only_axis(sizes, place), dtype) for place in range(len(sizes))]
             return tuple(sparse) if d.has_scalars else sparse
         return d.new((len(sizes), *sizes), dtype)
 

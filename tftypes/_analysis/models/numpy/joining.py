@@ -5,24 +5,12 @@ from itertools import pairwise
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.numpy.arguments import place_of, shape_of, whole_numbers
-from tftypes._analysis.models.numpy.creation import at_least
 from tftypes._analysis.models.numpy.dialect import Dialect, viewing, with_out
 from tftypes._analysis.models.reading import integer, is_size, size
 from tftypes._analysis.rules import dtypes, elements, layout, parts, total
-from tftypes._analysis.shapes import (
-    UNKNOWN,
-    Clash,
-    Shape,
-    Unsure,
-    element_count,
-    has_rank,
-    locate,
-    ranked,
-    replaced,
-    size_at,
-)
+from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, element_count, has_rank, ranked, replaced, size_at
 from tftypes._analysis.values import Gap, List, Tensor, Value
-from tftypes._sizes import Dim, add, multiply, subtract
+from tftypes._sizes import Dim, add, subtract
 
 # An array, and how many like it there are.
 Part = tuple[Tensor, Dim]
@@ -44,20 +32,15 @@ def joined(d: Dialect, given: list[Part], axis: int, dtype: Value = None) -> Ten
     for x, number in given:
         if not x.shape:
             raise Clash(f"cannot join {x!r}, which has no axes")
-        shapes.append(x.shape if number == 1 else _times(x.shape, axis, number))
+        shapes.append(
+            x.shape if number == 1 else layout.stretch(x.shape, axis, number) if has_rank(x.shape) else UNKNOWN
+        )
     try:
         shape = parts.concat(tuple(shapes), axis)
     except Unsure:
         return d.new(UNKNOWN, wanted)
     is_listed = all(number == 1 for _, number in given) and elements.small(shape) is not None
     return d.new(shape, wanted, elements.concat([x for x, _ in given], axis % len(shape)) if is_listed else None)
-
-
-def _times(shape: Shape, axis: int, number: Dim) -> Shape:
-    if not has_rank(shape):
-        return UNKNOWN
-    place = locate(shape, axis)
-    return replaced(shape, place, multiply(size_at(shape, place), number))
 
 
 def reshaped(d: Dialect, given: list[Part], rule: Callable[[Shape], Shape]) -> list[Part]:
@@ -106,11 +89,11 @@ def _add_joins(d: Dialect) -> None:
 
     @d.function("vstack row_stack")
     def vstack(tup: Value, *, dtype: Value = None, casting: Value = None) -> Tensor:
-        return joined(d, reshaped(d, read_parts(d, tup), lambda shape: at_least(shape, 2)), 0, dtype)
+        return joined(d, reshaped(d, read_parts(d, tup), lambda shape: layout.at_least(shape, 2)), 0, dtype)
 
     @d.function()
     def hstack(tup: Value, *, dtype: Value = None, casting: Value = None) -> Tensor:
-        given = reshaped(d, read_parts(d, tup), lambda shape: at_least(shape, 1))
+        given = reshaped(d, read_parts(d, tup), lambda shape: layout.at_least(shape, 1))
         rank = next((len(x.shape) for x, _ in given if has_rank(x.shape)), None)
         if rank is None:
             return d.new(UNKNOWN, d.asked(dtype, d.common(*[x.dtype for x, _ in given])))
@@ -119,7 +102,7 @@ def _add_joins(d: Dialect) -> None:
     @d.function()
     def dstack(tup: Value) -> Tensor:
         def deep(shape: Shape) -> Shape:
-            return UNKNOWN if not has_rank(shape) else shape if len(shape) > 2 else (*at_least(shape, 2), 1)
+            return UNKNOWN if not has_rank(shape) else shape if len(shape) > 2 else (*layout.at_least(shape, 2), 1)
 
         return joined(d, reshaped(d, read_parts(d, tup), deep), 2)
 
@@ -146,7 +129,7 @@ def _add_joins(d: Dialect) -> None:
         def built(item: Value, level: int) -> Tensor:
             if not level:
                 x = d.array(item)
-                return d.new(at_least(x.shape, max(rank, depth)), x.dtype, x.values)
+                return d.new(layout.at_least(x.shape, max(rank, depth)), x.dtype, x.values)
             if not item:
                 raise Unsure
             return joined(d, [(built(inner, level - 1), 1) for inner in item], -level)
@@ -190,7 +173,7 @@ def _add_edits(d: Dialect) -> None:
             if isinstance(number, int) and number != 1:
                 added = number
             elif number == 1 and has_rank(new.shape) and len(new.shape) <= rank:
-                added = size_at(at_least(new.shape, rank), place if where.shape else 0)
+                added = size_at(layout.at_least(new.shape, rank), place if where.shape else 0)
         known = None
         if rank == 1 and obj == 0 and x.values is not None and new.values is not None and added is not None:
             known = (*new.values, *x.values)
@@ -220,7 +203,7 @@ def _add_splits(d: Dialect) -> None:
             raise Unsure  # The parts of a data frame are data frames.
         x = d.array(ary)
         place = place_of(x, axis)
-        length, number = size_at(x.shape, place), size(sections)
+        number = size(sections)
         unsure = List([Gap(d.view(x, replaced(x.shape, place, None)), number if is_size(sections) else None)])
         if not is_size(sections):
             ends = shape_of(sections)
@@ -230,12 +213,8 @@ def _add_splits(d: Dialect) -> None:
             return pieces(x, place, parts.split_at(x.shape, ends, integer(axis)), rises)
         if not isinstance(number, int) or not 0 < number <= parts.MAX_PARTS:
             return unsure
-        if evenly:
-            return pieces(x, place, parts.split_at(x.shape, number, integer(axis)))
-        lengths = [
-            length // number + (at < length % number) if isinstance(length, int) else None for at in range(number)
-        ]
-        return pieces(x, place, [replaced(x.shape, place, one) for one in lengths])
+        rule = parts.split_at if evenly else parts.split_roughly
+        return pieces(x, place, rule(x.shape, number, integer(axis)))
 
     @d.function()
     @viewing

@@ -143,25 +143,22 @@ def _add_decompositions(d: Dialect, linalg: Names) -> None:
     @linalg("svd")
     def svd(a: Value, full_matrices: Value = True, compute_uv: Value = True, hermitian: Value = False) -> Value:
         x = d.array(a)
-        (lead, (rows, columns)), dtype = last(x.shape, 2), _working(d, x)
-        least = extreme("Min", rows, columns)
-        values = d.new((*lead, least), real_part(dtype))
+        (_, diagonal, _), dtype = products.svd(x.shape, False), _working(d, x)
+        values = d.new(diagonal, real_part(dtype))
         if not flag(compute_uv):
             return values
-        left, right = (rows, columns) if flag(full_matrices) else (least, least)
-        parts = d.new((*lead, rows, left), dtype), values, d.new((*lead, right, columns), dtype)
-        return record(result_class("SVDResult", "U S Vh"), parts)
+        left, _, right = products.svd(x.shape, flag(full_matrices))
+        return record(result_class("SVDResult", "U S Vh"), (d.new(left, dtype), values, d.new(right, dtype)))
 
     linalg.set("svdvals", lambda x: svd(x, compute_uv=False))
 
     @linalg()
     def qr(a: Value, mode: Value = "reduced") -> Value:
         x = d.array(a)
-        (lead, (rows, columns)), dtype = last(x.shape, 2), _working(d, x)
+        shapes, dtype = products.qr(x.shape, mode == "complete"), _working(d, x)
         if text(mode) not in ("reduced", "complete", "r"):
             raise Unsure
-        inner = rows if mode == "complete" else extreme("Min", rows, columns)
-        q, r = d.new((*lead, rows, inner), dtype), d.new((*lead, inner, columns), dtype)
+        q, r = (d.new(shape, dtype) for shape in shapes)
         return r if mode == "r" else record(result_class("QRResult", "Q R"), (q, r))
 
 

@@ -4,10 +4,10 @@ from tftypes._analysis.models.numpy.arguments import count, shape_of
 from tftypes._analysis.models.numpy.dialect import Dialect, viewing
 from tftypes._analysis.models.numpy.ranges import arange_of
 from tftypes._analysis.models.reading import flag, integer, sequence, size
-from tftypes._analysis.rules import dtypes, elements, making
-from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, element_count, has_rank, ranked, with_rank
+from tftypes._analysis.rules import dtypes, elements, layout, making, not_negative
+from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, element_count, has_rank, ranked, with_rank
 from tftypes._analysis.values import Tensor, Unknown, Value
-from tftypes._sizes import Dim, add
+from tftypes._sizes import add
 
 
 def add_matrices(d: Dialect) -> None:
@@ -23,8 +23,7 @@ def add_matrices(d: Dialect) -> None:
 
     @d.function()
     def tri(N: Value, M: Value = None, k: Value = 0, dtype: Value = None) -> Tensor:
-        sizes = [size(N), size(N if M is None else M)]
-        shape = tuple(max(0, one) if isinstance(one, int) else one for one in sizes)
+        shape = not_negative(size(N)), not_negative(size(N if M is None else M))
         return d.new(shape, d.asked(dtype, d.default_float))
 
     @d.function("tril triu")
@@ -49,8 +48,8 @@ def add_matrices(d: Dialect) -> None:
     def indices(dimensions: Value, dtype: Value = None, sparse: Value = False) -> Value:
         sizes, wanted = ranked(shape_of(dimensions)), d.asked(dtype, d.default_int)
         if flag(sparse):
-            sizes = tuple(max(0, length) if isinstance(length, int) else length for length in sizes)
-            return tuple(d.new(along(sizes, place), wanted) for place in range(len(sizes)))
+            sizes = tuple(map(not_negative, sizes))
+            return tuple(d.new(layout.only_axis(sizes, place), wanted) for place in range(len(sizes)))
         return d.new(making.create((len(sizes), *sizes)), wanted)
 
     @d.function()
@@ -64,7 +63,7 @@ def add_matrices(d: Dialect) -> None:
             order[:2] = 1, 0
         sizes = tuple(element_count(arrays[place].shape) for place in order)
         lines = [
-            d.new(along(sizes, place), x.dtype, x.values, None if copy is True else x)
+            d.new(layout.only_axis(sizes, place), x.dtype, x.values, None if copy is True else x)
             for place, x in zip(order, arrays, strict=True)
         ]
         if not flag(sparse):
@@ -79,9 +78,9 @@ def add_matrices(d: Dialect) -> None:
         is_index = [dtypes.kind(x.dtype) not in ("bool", None) for x in arrays]
         sizes = tuple(length if kept else None for length, kept in zip(lengths, is_index, strict=True))
         return tuple(
-            d.new(along(sizes, place), x.dtype, x.values, x)
+            d.new(layout.only_axis(sizes, place), x.dtype, x.values, x)
             if is_index[place] and (sizes[place] != 0 or x is args[place])
-            else d.new(along(sizes, place), x.dtype and d.default_int)
+            else d.new(layout.only_axis(sizes, place), x.dtype and d.default_int)
             for place, x in enumerate(arrays)
         )
 
@@ -114,8 +113,3 @@ def add_matrices(d: Dialect) -> None:
 
     add_triangle("tril_indices")
     add_triangle("triu_indices")
-
-
-def along(sizes: tuple[Dim, ...], place: int) -> Shape:
-    """One of the sizes, among axes of size 1."""
-    return tuple(length if at == place else 1 for at, length in enumerate(sizes))

@@ -9,7 +9,7 @@ from tftypes._analysis.models.numpy.elementwise import broadcast_all
 from tftypes._analysis.models.reading import is_size
 from tftypes._analysis.models.reading import size as read_size
 from tftypes._analysis.models.table import Names
-from tftypes._analysis.rules import dtypes, making
+from tftypes._analysis.rules import dtypes, making, not_negative
 from tftypes._analysis.shapes import (
     UNKNOWN,
     Clash,
@@ -207,11 +207,8 @@ def shuffle(self: Value, x: Value, axis: Value = 0) -> None:
 def _population(a: Value) -> Tensor:
     """An int stands for the numbers below it."""
     if is_size(a):
-        length = read_size(a)
-        return NUMPY.new(
-            (max(0, length) if isinstance(length, int) else length,),
-            "int64" if not isinstance(a, Tensor) or a.dtype != "uint64" else None,
-        )
+        is_wide = isinstance(a, Tensor) and a.dtype == "uint64"
+        return NUMPY.new((not_negative(read_size(a)),), None if is_wide else "int64")
     return NUMPY.array(a)
 
 

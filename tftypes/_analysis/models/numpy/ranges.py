@@ -7,7 +7,7 @@ from tftypes._analysis.models.numpy.arguments import count, number
 from tftypes._analysis.models.numpy.dialect import Dialect
 from tftypes._analysis.models.numpy.tracing import must_be_static
 from tftypes._analysis.models.reading import flag, integer, size
-from tftypes._analysis.rules import dtypes, elements, layout, making
+from tftypes._analysis.rules import dtypes, elements, layout, making, not_negative
 from tftypes._analysis.shapes import Unsure
 from tftypes._analysis.values import MAX_VALUES, MISSING, Tensor, Unknown, Value
 from tftypes._sizes import Dim
@@ -118,5 +118,4 @@ def add_ranges(d: Dialect) -> None:
 
     @d.function("bartlett blackman hamming hanning kaiser")
     def window(M: Value, beta: Value = None) -> Tensor:
-        length = size(M)
-        return d.new((max(0, length) if isinstance(length, int) else length,), d.default_float)
+        return d.new((not_negative(size(M)),), d.default_float)

@@ -8,19 +8,10 @@ from tftypes._analysis.models.numpy import kernels
 from tftypes._analysis.models.numpy.arguments import axes_of, place_of, repeatedly
 from tftypes._analysis.models.numpy.dialect import Dialect, overwrite, with_out
 from tftypes._analysis.models.reading import flag, is_size, size
-from tftypes._analysis.rules import elements, layout
-from tftypes._analysis.shapes import (
-    UNKNOWN,
-    Unsure,
-    element_count,
-    locate_all,
-    ranked,
-    replaced,
-    size_at,
-    with_rank,
-)
+from tftypes._analysis.rules import elements, layout, not_negative
+from tftypes._analysis.shapes import UNKNOWN, Unsure, element_count, locate_all, ranked, replaced, size_at, with_rank
 from tftypes._analysis.values import MISSING, Value
-from tftypes._sizes import Dim, add, subtract
+from tftypes._sizes import add, subtract
 
 
 def add_scans(d: Dialect) -> None:
@@ -55,10 +46,6 @@ def add_scans(d: Dialect) -> None:
     add_scan("sum", kernels.add)
     add_scan("prod", kernels.multiply)
 
-    def shorter(length: Dim, by: Dim) -> Dim:
-        rest = subtract(length, by)
-        return max(0, rest) if isinstance(rest, int) else rest
-
     @d.function()
     def diff(a: Value, n: Value = 1, axis: Value = -1, prepend: Value = MISSING, append: Value = MISSING) -> Value:
         if n == 0 or not is_size(n):
@@ -72,13 +59,13 @@ def add_scans(d: Dialect) -> None:
         values = None
         if n == 1 and not extras and len(x.shape) == 1 and x.values and x.dtype != "bool":
             values = list(map(kernels.subtract, x.values[1:], x.values))
-        shape = replaced(x.shape, place, shorter(length, size(n)))
+        shape = replaced(x.shape, place, not_negative(subtract(length, size(n))))
         return d.result(shape, d.common(x.dtype, *[extra.dtype for extra in extras]), values)
 
     @d.function()
     def ediff1d(ary: Value, to_end: Value = None, to_begin: Value = None) -> Value:
         x = d.array(ary)
-        length = shorter(element_count(x.shape), 1)
+        length = not_negative(subtract(element_count(x.shape), 1))
         for extra in (to_end, to_begin):
             length = length if extra is None else add(length, element_count(d.array(extra).shape))
         return d.result((length,), x.dtype)

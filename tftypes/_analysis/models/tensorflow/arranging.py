@@ -5,11 +5,10 @@ from tftypes._analysis.models.reading import integer, is_size, size
 from tftypes._analysis.models.tensorflow import operands
 from tftypes._analysis.models.tensorflow.operands import axes, like, listed, matched, new, shape_of, sizes, tensor
 from tftypes._analysis.models.tensorflow.operations import tf
-from tftypes._analysis.rules import Sizes, elements, layout, making, parts, suspicions, total
+from tftypes._analysis.rules import Sizes, count_of, elements, layout, making, parts, suspicions
 from tftypes._analysis.shapes import (
     UNKNOWN,
     Clash,
-    Shape,
     Unsure,
     agree,
     broadcast,
@@ -21,7 +20,7 @@ from tftypes._analysis.shapes import (
     with_rank,
 )
 from tftypes._analysis.values import Gap, Tensor, Value, has_gap
-from tftypes._sizes import Dim, multiply
+from tftypes._sizes import Dim
 
 
 @tf()
@@ -79,15 +78,12 @@ def repeat(input: Value, repeats: Value, axis: Value = None) -> Tensor:
 @tf()
 def pad(tensor: Value, paddings: Value, mode: Value = None, constant_values: Value = 0) -> Tensor:
     x = operands.tensor(tensor)
-    return suspicions.mark(like(x, padded(x.shape, paddings, spreads=False)), suspicions.PADDED)
-
-
-def padded(shape: Shape, widths: Value, *, spreads: bool) -> Shape:
     try:
-        pairs = [sizes(pair) for pair in reading.sequence(widths)]
-        return layout.pad(shape if has_rank(shape) or spreads else with_rank(shape, len(pairs)), pairs, spreads=spreads)
+        pairs = [sizes(pair) for pair in reading.sequence(paddings)]
+        shape = layout.pad(x.shape if has_rank(x.shape) else with_rank(x.shape, len(pairs)), pairs)
     except Unsure:
-        return (None,) * len(ranked(shape))
+        shape = (None,) * len(ranked(x.shape))
+    return suspicions.mark(like(x, shape), suspicions.PADDED)
 
 
 @tf()
@@ -100,18 +96,11 @@ def concat(values: Value, axis: Value) -> Tensor:
     if len(items) > 1 and any(isinstance(one, (Tensor, int, float)) and not shape_of(one) for one in items):
         raise Clash("cannot join scalars: use tf.stack")
     place = integer(axis)
-    shapes = tuple(_repeated(x.shape, item, place) for x, item in zip(joined, items, strict=True))
-    shape = parts.concat(shapes, place, keeps_one=True)
+    pairs = zip(joined, items, strict=True)
+    shapes = tuple(layout.stretch(x.shape, place, item.length) if type(item) is Gap else x.shape for x, item in pairs)
+    shape = shapes[0] if len(shapes) == 1 else parts.concat(shapes, place)
     known = elements.concat(joined, place) if elements.small(shape) and not has_gap(items) else None
     return new(shape, matched(*given), known)
-
-
-def _repeated(shape: Shape, item: Value, axis: int) -> Shape:
-    """What an item adds to a concatenation, where a gap stands for several."""
-    if type(item) is not Gap:
-        return shape
-    place = locate(shape, axis)
-    return replaced(shape, place, multiply(size_at(shape, place), item.length))
 
 
 @tf("stack parallel_stack")
@@ -120,7 +109,7 @@ def stack(values: Value, axis: Value = 0) -> Tensor:
         return like(values, values.shape, values.values)
     items = listed(values)
     given = [item.item if type(item) is Gap else item for item in items]
-    count = total(item.length if type(item) is Gap else 1 for item in items)
+    count = count_of(items)
     shape = parts.stack(tuple(map(shape_of, given)), integer(axis), (count,))
     if any(isinstance(one, Tensor) and one.framework != "numpy" for one in given):
         return new(shape, matched(*given), tensor(values).values if axis == 0 else None)

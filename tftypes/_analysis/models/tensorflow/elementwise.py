@@ -22,8 +22,8 @@ from tftypes._analysis.models.tensorflow.operands import (
     tensor,
 )
 from tftypes._analysis.models.tensorflow.operations import Operations, tf, under
-from tftypes._analysis.rules import dtypes, elements, making, suspicions
-from tftypes._analysis.shapes import Clash, broadcast, has_rank, same_shape
+from tftypes._analysis.rules import dtypes, elements, suspicions
+from tftypes._analysis.shapes import Clash, broadcast, has_rank, must_broadcast_to, same_shape
 from tftypes._analysis.values import DType, Gap, Instance, Tensor, Unknown, Value
 from tftypes._sizes import Expr, shape_text
 
@@ -111,7 +111,7 @@ _add_unary(under("nn"), "sigmoid tanh", INEXACT)
 negative = _add_unary(top_and_math, "negative", NUMBERS, compute=operator.neg)
 absolute = _add_unary(top_and_math, "abs", NUMBERS, real_part, abs)
 logical_not = _add_unary(top_and_math, "logical_not", _BOOL, compute=operator.not_)
-invert = _add_unary(bitwise, "invert", ("int",))
+_add_unary(bitwise, "invert", ("int",))
 
 add = _add_binary(top_and_math, "add", (*NUMBERS, "other"), compute=_on_sizes(operator.add, _sizes.add))
 subtract = _add_binary(top_and_math, "subtract", NUMBERS, compute=_on_sizes(operator.sub, _sizes.subtract))
@@ -227,8 +227,9 @@ def add_n(inputs: Value) -> Tensor:
 
 @tf()
 def clip_by_value(t: Value, clip_value_min: Value, clip_value_max: Value) -> Tensor:
-    bounds = shape_of(clip_value_min), shape_of(clip_value_max)
-    return new(making.clip(shape_of(t), *bounds, grows=False), matched(tensor(t), clip_value_min, clip_value_max))
+    for bound in (clip_value_min, clip_value_max):
+        must_broadcast_to(shape_of(bound), shape_of(t))
+    return new(shape_of(t), matched(tensor(t), clip_value_min, clip_value_max))
 
 
 @tf()
@@ -250,4 +251,4 @@ def where(condition: Value, x: Value = None, y: Value = None) -> Tensor:
         )
     if test is condition and test.framework != "numpy":
         must_hold(test.dtype, _BOOL, "the condition")
-    return new(making.where(test.shape, shape_of(x), shape_of(y)), matched(x, y))
+    return new(broadcast(broadcast(test.shape, shape_of(x)), shape_of(y)), matched(x, y))

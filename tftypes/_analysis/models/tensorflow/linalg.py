@@ -144,26 +144,19 @@ def eigh(tensor: Value) -> Value:
 linalg.set("eigvalsh", lambda tensor: eigh(tensor)[0])
 
 
-def _factors(x: Tensor, is_full: bool) -> tuple[Shape, Dim, Dim, Dim, Dim]:
-    """The batch axes, the rows, the columns, and the widths of the left and the right factor."""
-    lead, (rows, columns) = last(x.shape, 2)
-    least = extreme("Min", rows, columns)
-    return lead, rows, columns, rows if is_full else least, columns if is_full else least
-
-
 @linalg()
 def svd(tensor: Value, full_matrices: Value = False, compute_uv: Value = True) -> Value:
     x = operands.tensor(tensor)
-    lead, rows, columns, left, right = _factors(x, flag(full_matrices))
-    values = new(diag_part(x).shape, real_part(x.dtype))
-    return (values, like(x, (*lead, rows, left)), like(x, (*lead, columns, right))) if flag(compute_uv) else values
+    left, diagonal, right = products.svd(x.shape, flag(full_matrices))
+    values = new(diagonal, real_part(x.dtype))
+    return (values, like(x, left), like(x, layout.matrix_transpose(right))) if flag(compute_uv) else values
 
 
 @linalg()
 def qr(input: Value, full_matrices: Value = False) -> Value:
     x = tensor(input)
-    lead, rows, columns, inner, _ = _factors(x, flag(full_matrices))
-    return named("Qr", q=like(x, (*lead, rows, inner)), r=like(x, (*lead, inner, columns)))
+    q, r = products.qr(x.shape, flag(full_matrices))
+    return named("Qr", q=like(x, q), r=like(x, r))
 
 
 @linalg()

@@ -34,7 +34,7 @@ from tftypes._analysis.shapes import (
     with_rank,
 )
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import multiply, shape_text
+from tftypes._sizes import shape_text
 
 nn, nn_and_math = under("nn"), under("nn", "math")
 _FLOATS = ("float",)
@@ -67,9 +67,7 @@ def leaky_relu(features: Value, alpha: Value = 0.2) -> Tensor:
 
 @nn()
 def crelu(features: Value, axis: Value = -1) -> Tensor:
-    x = tensor(features)
-    place = locate(x.shape, integer(axis))
-    return like(x, replaced(x.shape, place, multiply(size_at(x.shape, place), 2)))
+    return like(tensor(features), layout.stretch(shape_of(features), integer(axis), 2))
 
 
 @nn_and_math("softmax log_softmax")
@@ -168,10 +166,9 @@ def _padded(input: Value, rank: int, padding: Value, data_format: Value) -> tupl
     """The images with the widths added that the padding may list, and the padding that is left to do."""
     shape = shape_of(input)
     if not isinstance(padding, str):
-        shape = layout.pad(with_rank(shape, rank + 2), [sizes(pair) for pair in sequence(padding)], spreads=False)
-    return windows.images(shape, rank, _is_channels_first(data_format)), padding if isinstance(
-        padding, str
-    ) else "VALID"
+        shape = layout.pad(with_rank(shape, rank + 2), [sizes(pair) for pair in sequence(padding)])
+        padding = "VALID"
+    return windows.images(shape, rank, _is_channels_first(data_format)), padding
 
 
 def _convolution(rank: int | None, rule: Callable[..., Shape] = windows.convolved) -> Callable[..., Tensor]:

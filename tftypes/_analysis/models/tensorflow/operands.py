@@ -6,7 +6,7 @@ from functools import reduce
 from tftypes._analysis.host import host
 from tftypes._analysis.models import reading
 from tftypes._analysis.models.tensorflow.dynamic import StaticShape, has_shown_none, shape_given
-from tftypes._analysis.rules import dtypes, elements, total
+from tftypes._analysis.rules import count_of, dtypes, elements
 from tftypes._analysis.rules.elements import Elements
 from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, has_rank, ranked, same_shape, tidy
 from tftypes._analysis.values import (
@@ -107,7 +107,7 @@ def _packed(items: Sequence[Value], depth: int) -> Tensor:
     shape = sure[0] if sure else reduce(join_shapes, [part.shape for part in parts.values()])
     for other in sure[1:]:
         shape = same_shape(shape, other, f"cannot make one tensor of {shape_text(shape)} and {shape_text(other)}")
-    whole = tidy((total(item.length if type(item) is Gap else 1 for item in items), *shape))
+    whole = tidy((count_of(items), *shape))
     values = None
     if elements.small(whole) is not None and not has_gap(items):
         listed = [parts[id(item)] for item in items]

@@ -122,7 +122,7 @@ def sliced(shape: Shape, begin: Shape, lengths: Shape, *, is_bounded: bool) -> S
 def embedding_lookup(params: Value, ids: Value, max_norm: Value = None) -> Tensor:
     if not isinstance(params, Tensor):
         raise Unsure  # A list holds the shards of one table.
-    return like(params, parts.lookup(operands.indices(ids).shape, params.shape))
+    return like(params, parts.take(params.shape, operands.indices(ids).shape, 0))
 
 
 @under("nn", "math")()

@@ -14,6 +14,7 @@ from tftypes._analysis.models.tensorflow.operands import (
 )
 from tftypes._analysis.models.tensorflow.operations import under
 from tftypes._analysis.models.tensorflow.selecting import named
+from tftypes._analysis.rules import making, not_negative
 from tftypes._analysis.shapes import last, locate, replaced, size_at, with_rank
 from tftypes._analysis.values import Tensor, Value
 from tftypes._sizes import Dim, add, ceil_divide, floor_divide, multiply, subtract
@@ -22,13 +23,7 @@ signal, audio = under("signal"), under("audio")
 
 
 def frame_count(length: Dim, window: Dim, step: Dim) -> Dim:
-    count = add(floor_divide(subtract(length, window), step), 1)
-    return max(count, 0) if isinstance(count, int) else count
-
-
-def bins(length: Dim) -> Dim:
-    """How many frequencies a real signal has."""
-    return add(floor_divide(length, 2), 1)
+    return not_negative(add(floor_divide(subtract(length, window), step), 1))
 
 
 @signal("frame")
@@ -59,7 +54,7 @@ def stft(
     x, window = frames(signals, frame_length, frame_step, pad_end), size(frame_length)
     enclosing = 1 << (window - 1).bit_length() if isinstance(window, int) else None
     length = enclosing if fft_length is None else size(fft_length)
-    return new((*x.shape[:-1], bins(length)), complex_of(must_hold(x.dtype, ("float",))))
+    return new((*x.shape[:-1], making.frequencies(length)), complex_of(must_hold(x.dtype, ("float",))))
 
 
 @signal("overlap_and_add")
@@ -94,13 +89,13 @@ def _add_real_transforms(suffix: str, rank: int) -> None:
         x = tensor(input_tensor)
         lead, own = last(x.shape, rank, "{input}")
         *others, final = own if fft_length is None else with_rank(sizes(fft_length), rank, "the length")
-        return new((*lead, *others, bins(final)), complex_of(x.dtype))
+        return new((*lead, *others, making.frequencies(final)), complex_of(x.dtype))
 
     @signal(f"irfft{suffix}")
     def inverse(input_tensor: Value, fft_length: Value = None) -> Tensor:
         x = tensor(input_tensor)
         lead, (*others, final) = last(x.shape, rank, "{input}")
-        usual = (*others, multiply(subtract(final, 1), 2))
+        usual = (*others, making.signal_length(final))
         lengths = usual if fft_length is None else with_rank(sizes(fft_length), rank, "the length")
         return new((*lead, *lengths), real_part(x.dtype))
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tftypes._analysis.rules import Sizes, windows
 from tftypes._analysis.shapes import Clash, Shape, Unsure, agree, has_rank, ranked, with_rank
-from tftypes._sizes import Dim, add, divide, extreme, is_fraction, multiply, shape_text, subtract
+from tftypes._sizes import Dim, divide, is_fraction, multiply, shape_text
 
 _Dims = tuple[Dim, ...]
 
@@ -68,13 +68,9 @@ def transposed(x: Images, kernel: Shape, strides: Sizes, padding: str, dilations
     """With the kernel as `[..., out, in]`, and the sizes that Keras chooses when it is given no output padding."""
     window, outputs, inputs = _kernel(x, kernel)
     agree(inputs, x.channels, f"the kernel {shape_text(kernel)} does not fit the channels of {{input}}")
-    sizes = []
-    for size, length, step, gap in zip(x.sizes, window, x.setting(strides), x.setting(dilations), strict=True):
-        reach = add(multiply(subtract(length, 1), gap), 1)
-        sizes.append(
-            add(multiply(size, step), 0 if padding.lower() == "same" else extreme("Max", subtract(reach, step), 0))
-        )
-    return x.shaped(tuple(sizes), outputs)
+    reaches, is_same = map(windows.reach_of, window, x.setting(dilations)), padding.lower() == "same"
+    columns = zip(x.sizes, reaches, x.setting(strides), strict=True)
+    return x.shaped(tuple(windows.upsampled(*column, is_same=is_same) for column in columns), outputs)
 
 
 def to_depth(x: Images, block: Dim) -> Shape:

@@ -29,7 +29,7 @@ from tftypes._analysis.shapes import (
     size_at,
 )
 from tftypes._analysis.values import DTypeObject, Tensor, Unknown, Value
-from tftypes._sizes import Dim, add, extreme, floor_divide, lone_atom, multiply, shape_text, subtract
+from tftypes._sizes import add, floor_divide, lone_atom, multiply, shape_text, subtract
 
 _ATTRIBUTE = Names("torch.Tensor").attribute
 
@@ -89,7 +89,7 @@ def view(input: Value, *sizes: Value, size: Value = None, dtype: Value = None) -
 
 @METHOD("view_as reshape_as")
 def view_as(input: Value, other: Value) -> Tensor:
-    return reshaped(tensor(input), layout.like(tensor(input).shape, tensor(other).shape))
+    return reshaped(tensor(input), layout.reshape(tensor(input).shape, tensor(other).shape))
 
 
 @BOTH("flatten")
@@ -201,7 +201,7 @@ def _stretched(x: Tensor, shape: Shape) -> Tensor:
 
 @METHOD()
 def expand_as(input: Value, other: Value) -> Tensor:
-    return _stretched(tensor(input), layout.like(tensor(input).shape, tensor(other).shape, stretches=True))
+    return _stretched(tensor(input), layout.broadcast_to(tensor(input).shape, tensor(other).shape))
 
 
 @METHOD()
@@ -224,7 +224,7 @@ def _at_least(rank: int) -> Row:
         sizes = ranked(x.shape)
         if rank == 3 and len(sizes) in (1, 2):
             sizes = (*sizes, 1)
-        return reshaped(x, (*[1] * (rank - len(sizes)), *sizes))
+        return reshaped(x, layout.at_least(sizes, rank))
 
     def row(*tensors: Value) -> Value:
         if len(tensors) == 1 and isinstance(tensors[0], Tensor):
@@ -251,7 +251,7 @@ def _tiled(x: Tensor, counts: Shape, *, fewer: bool) -> Tensor:
     sizes = elements.small(shape)
     if x.values is None or sizes is None or 0 in sizes:
         return x.like(shape)
-    x = Tensor((*[1] * (len(shape) - len(x.shape)), *x.shape), x.dtype, "torch", x.values)
+    x = Tensor(layout.at_least(x.shape, len(shape)), x.dtype, "torch", x.values)
     for axis, size in enumerate(sizes):
         x = _taken(x, axis, [place % reading.integer(x.shape[axis]) for place in range(size)])
     return x
@@ -343,17 +343,10 @@ def as_strided(input: Value, size: Value, stride: Value, storage_offset: Value =
     return view_of(tensor(input), reading.sizes(size))
 
 
-def _diagonal_length(rows: Dim, columns: Dim, offset: int) -> Dim:
-    length = extreme("Min", add(rows, min(offset, 0)), subtract(columns, max(offset, 0)))
-    return max(length, 0) if isinstance(length, int) else length
-
-
 @BOTH()
 def diagonal(input: Value, offset: Value = 0, dim1: Value = 0, dim2: Value = 1) -> Tensor:
     x = tensor(input)
-    first, second = locate_all(x.shape, (reading.integer(dim1), reading.integer(dim2)))
-    length = _diagonal_length(size_at(x.shape, first), size_at(x.shape, second), reading.integer(offset))
-    return view_of(x, (*[size for place, size in enumerate(x.shape) if place not in (first, second)], length))
+    return view_of(x, layout.diagonal(x.shape, reading.integer(offset), reading.integer(dim1), reading.integer(dim2)))
 
 
 @BOTH()
@@ -376,9 +369,7 @@ def diag(input: Value, diagonal: Value = 0) -> Tensor:
     if len(sizes) not in (1, 2):
         raise Clash(f"diag takes a vector or a matrix, but {{input}} is {x}")
     return (
-        diag_embed(x, diagonal)
-        if len(sizes) == 1
-        else x.like((_diagonal_length(sizes[0], sizes[1], reading.integer(diagonal)),))
+        diag_embed(x, diagonal) if len(sizes) == 1 else x.like(layout.diagonal(sizes, reading.integer(diagonal), 0, 1))
     )
 
 

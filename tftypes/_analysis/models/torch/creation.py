@@ -10,7 +10,7 @@ from tftypes._analysis.models.torch.numbers import Rough, held, made
 from tftypes._analysis.models.torch.pointwise import combined
 from tftypes._analysis.models.torch.promotion import must_be, promote, scalar_dtype
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
-from tftypes._analysis.rules import dtypes, elements, making, notes, total
+from tftypes._analysis.rules import count_of, dtypes, elements, making, notes
 from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, element_count, has_rank, last, same_shape, tidy
 from tftypes._analysis.values import MAX_VALUES, DType, Gap, Tensor, TorchSize, Unknown, Value
 
@@ -262,8 +262,7 @@ def _measure(data: Value, leaves: list[Value], depth: int = 0) -> Shape:
         inner = same_shape(inner, other, "the rows of the data differ")
     if Gap in map(type, data):
         leaves.append(leaves[-1])
-        length = total(item.length if type(item) is Gap else 1 for item in data)
-        return tidy((length, *inner))
+        return tidy((count_of(data), *inner))
     return (len(data), *inner)
 
 

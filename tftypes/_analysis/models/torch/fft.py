@@ -13,10 +13,6 @@ from tftypes._sizes import Dim, add, floor_divide, multiply, subtract
 _FFT = Rows("torch.fft")
 
 
-def _halved(length: Dim) -> Dim:
-    return add(floor_divide(length, 2), 1)
-
-
 def _transformed(x: Tensor, lengths: Value, dim: Value, last_axis: str) -> Tensor:
     """The last of the axes is `kept` as it is, `halved` for a real input, or `restored` for a real output."""
     sizes = None if lengths is None else ranked(reading.sizes(lengths))
@@ -29,9 +25,9 @@ def _transformed(x: Tensor, lengths: Value, dim: Value, last_axis: str) -> Tenso
     length, dtype = size_at(shape, places[-1]), inexact(x.dtype)
     if last_axis == "halved":
         must_be(x, "bool int float")
-        length = _halved(length)
+        length = making.frequencies(length)
     elif last_axis == "restored" and (sizes is None or sizes[-1] == -1):
-        length = multiply(subtract(length, 1), 2)
+        length = making.signal_length(length)
     return made(replaced(shape, places[-1], length), (to_real if last_axis == "restored" else to_complex)(dtype))
 
 
@@ -69,7 +65,7 @@ def fftfreq(n: Value, d: Value = 1.0, *, dtype: Value = None, **options: Value) 
 
 @_FFT()
 def rfftfreq(n: Value, d: Value = 1.0, *, dtype: Value = None, **options: Value) -> Tensor:
-    return made((_halved(reading.size(n)),), asked_dtype(dtype, default_float()))
+    return made((making.frequencies(reading.size(n)),), asked_dtype(dtype, default_float()))
 
 
 def _hop(hop_length: Value, width: Dim) -> Dim:
@@ -102,7 +98,7 @@ def stft(
     length = add(size_at(x.shape, -1), multiply(floor_divide(width, 2), 2 * reading.flag(center)))
     frames = add(floor_divide(subtract(length, width), _hop(hop_length, width)), 1)
     is_halved = "complex" not in kinds if onesided is None else reading.flag(onesided)
-    shape = (*x.shape[:-1], _halved(width) if is_halved else width, frames)
+    shape = (*x.shape[:-1], making.frequencies(width) if is_halved else width, frames)
     dtype = x.dtype if window is None or tensor(window).dtype == x.dtype else None
     if return_complex is None or reading.flag(return_complex):
         return made(shape, to_complex(dtype))

@@ -11,7 +11,7 @@ from tftypes._analysis.models.torch.common import operand, tensor
 from tftypes._analysis.models.torch.numbers import made
 from tftypes._analysis.models.torch.promotion import promote
 from tftypes._analysis.models.torch.rows import BOTH, TORCH
-from tftypes._analysis.rules import dtypes, elements, parts, suspicions, total
+from tftypes._analysis.rules import count_of, dtypes, elements, layout, parts, suspicions, total
 from tftypes._analysis.shapes import (
     UNKNOWN,
     Clash,
@@ -26,7 +26,7 @@ from tftypes._analysis.shapes import (
     with_rank,
 )
 from tftypes._analysis.values import DType, Gap, Tensor, Value, has_gap
-from tftypes._sizes import Dim, multiply, product_of
+from tftypes._sizes import Dim, product_of
 
 
 def _items(tensors: Value) -> tuple[list[Value], list[Tensor]]:
@@ -71,9 +71,7 @@ def _joined_with_gaps(items: list[Value], shapes: list[Shape], axis: int) -> Sha
     """A gap may stand for no tensor at all, so its shape cannot be at fault."""
     try:
         stretched = [
-            replaced(shape, place := locate(shape, axis), multiply(size_at(shape, place), item.length))
-            if type(item) is Gap
-            else shape
+            layout.stretch(shape, axis, item.length) if type(item) is Gap else shape
             for item, shape in zip(items, shapes, strict=True)
             if shape != (0,)
         ]
@@ -85,7 +83,7 @@ def _joined_with_gaps(items: list[Value], shapes: list[Shape], axis: int) -> Sha
 @TORCH()
 def stack(tensors: Value, dim: Value = 0) -> Tensor:
     items, xs = _items(tensors)
-    count = total(item.length if type(item) is Gap else 1 for item in items)
+    count = count_of(items)
     try:
         shape = parts.stack(tuple(x.shape for x in xs), axis := reading.integer(dim), (count,))
     except Unsure:
@@ -197,7 +195,7 @@ def tensor_split(input: Value, indices_or_sections: Value = None, dim: Value = 0
     count, whole = reading.size(sections), size_at(x.shape, place)
     if not isinstance(whole, int) or not isinstance(count, int) or not 0 < count <= parts.MAX_PARTS:
         return _some_pieces(x, axis, count)
-    return _pieces(x, axis, [replaced(x.shape, place, whole // count + (at < whole % count)) for at in range(count)])
+    return _pieces(x, axis, parts.split_roughly(x.shape, count, axis))
 
 
 def _split_evenly(x: Tensor, sections: Value, axis: int) -> Value:

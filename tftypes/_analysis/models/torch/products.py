@@ -10,7 +10,7 @@ from tftypes._analysis.models.torch.pointwise import multiply as multiply_elemen
 from tftypes._analysis.models.torch.pointwise import operator_row
 from tftypes._analysis.models.torch.promotion import is_autocast, product_dtype, promote, shared, widened
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
-from tftypes._analysis.rules import products
+from tftypes._analysis.rules import layout, products
 from tftypes._analysis.shapes import (
     UNKNOWN,
     Clash,
@@ -25,7 +25,6 @@ from tftypes._analysis.shapes import (
     with_rank,
 )
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import multiply
 
 
 @BOTH()
@@ -135,9 +134,7 @@ def _contracts(inputs: str, summed: set[str], xs: list[Tensor]) -> bool:
 @BOTH()
 def kron(input: Value, other: Value) -> Tensor:
     x, y = tensor(input), tensor(other)
-    ours, theirs = ranked(x.shape), ranked(y.shape)
-    ours, theirs = (*[1] * (len(theirs) - len(ours)), *ours), (*[1] * (len(ours) - len(theirs)), *theirs)
-    return made(tuple(map(multiply, ours, theirs)), promote(x.dtype, y.dtype))
+    return made(layout.tile(x.shape, y.shape), promote(x.dtype, y.dtype))
 
 
 @BOTH()

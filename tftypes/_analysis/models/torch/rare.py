@@ -11,7 +11,7 @@ from tftypes._analysis.models.torch.pointwise import shape_of
 from tftypes._analysis.models.torch.promotion import inexact, summed, to_real
 from tftypes._analysis.models.torch.reductions import norm
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
-from tftypes._analysis.rules import parts
+from tftypes._analysis.rules import layout, parts
 from tftypes._analysis.shapes import Unsure, locate, must_broadcast_to, ranked, with_rank
 from tftypes._analysis.values import Gap, Tensor, Value, has_gap
 
@@ -43,7 +43,7 @@ def new_empty_strided(input: Value, size: Value, stride: Value, *, dtype: Value 
 
 @TORCH()
 def embedding(weight: Value, indices: Value, *settings: Value, **named_settings: Value) -> Tensor:
-    return tensor(weight).like(parts.lookup(tensor(indices).shape, with_rank(tensor(weight).shape, 2, "the weight")))
+    return tensor(weight).like(parts.take(with_rank(tensor(weight).shape, 2, "the weight"), tensor(indices).shape, 0))
 
 
 @TORCH()
@@ -72,7 +72,7 @@ def norm_except_dim(v: Value, pow: Value = 2, dim: Value = 0) -> Tensor:
     kept = locate(x.shape, axis)
     if axis < -1:
         raise Unsure
-    shape = tuple(size if at == kept else 1 for at, size in enumerate(ranked(x.shape)))
+    shape = layout.only_axis(ranked(x.shape), kept)
     return made(() if axis == -1 else shape, to_real(x.dtype))
 
 

@@ -13,7 +13,7 @@ from tftypes._analysis.models.torch.pointwise import maximum, minimum, shape_of
 from tftypes._analysis.models.torch.promotion import inexact, must_be, promote, result_type, summed, to_real, widened
 from tftypes._analysis.models.torch.results import named
 from tftypes._analysis.models.torch.rows import BOTH, TORCH, Row
-from tftypes._analysis.rules import dtypes, elements, making, parts, suspicions
+from tftypes._analysis.rules import dtypes, elements, making, not_negative, parts, suspicions
 from tftypes._analysis.shapes import (
     UNKNOWN,
     Clash,
@@ -268,7 +268,7 @@ def diff(input: Value, n: Value = 1, dim: Value = -1, prepend: Value = None, app
     place = locate(shape, axis)
     length = subtract(size_at(shape, place), times)
     dtype = promote(promote(xs[0].dtype, x.dtype), xs[-1].dtype)
-    return made(replaced(shape, place, max(length, 0) if isinstance(length, int) else length), dtype)
+    return made(replaced(shape, place, not_negative(length)), dtype)
 
 
 @TORCH("trapezoid trapz")

@@ -9,7 +9,7 @@ from tftypes._analysis.models.torch.numbers import exact, made, of_data
 from tftypes._analysis.models.torch.pointwise import choose
 from tftypes._analysis.models.torch.promotion import must_be, shared
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH
-from tftypes._analysis.rules import dtypes, elements, making, offsets, parts, suspicions
+from tftypes._analysis.rules import dtypes, elements, indexing, making, offsets, parts, suspicions
 from tftypes._analysis.shapes import (
     UNKNOWN,
     Clash,
@@ -55,7 +55,7 @@ def _key(key: Value) -> Value:
 def get_item(input: Value, key: Value) -> Tensor:
     x, key = batches.indexed(tensor(input), key), _key(key)
     try:
-        shape = parts.index(x.shape, key, torch=True)
+        shape = indexing.index(x.shape, key, torch=True)
     except Unsure:
         return view_of(x, UNKNOWN)
     result = view_of(x, shape, elements.index(x, key, torch=True))
@@ -72,7 +72,7 @@ def _is_mask(key: Value) -> bool:
 def set_item(input: Value, key: Value, value: Value) -> None:
     x, key = tensor(input), _key(key)
     x.overwrite()
-    target = parts.index(x.shape, key, torch=True)
+    target = indexing.index(x.shape, key, torch=True)
     if not isinstance(value, Tensor):
         return
     shape = value.shape
@@ -155,7 +155,7 @@ def _indices(value: Value) -> Tensor:
 def _must_reach(x: Tensor, axis: int, index: Tensor) -> None:
     """Known indices must lie within the axis."""
     if index.values and has_rank(x.shape) and x.shape and 0 not in x.shape:
-        parts.index((x.shape[locate(x.shape, axis)],), index)
+        indexing.index((x.shape[locate(x.shape, axis)],), index)
 
 
 @BOTH()

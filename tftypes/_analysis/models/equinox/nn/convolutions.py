@@ -16,7 +16,7 @@ from tftypes._analysis.models.jax_layers.arrays import (
 )
 from tftypes._analysis.models.jax_layers.windows import Dims
 from tftypes._analysis.models.reading import flag, integer, is_size, size, sizes
-from tftypes._analysis.rules import dtypes
+from tftypes._analysis.rules import dtypes, not_negative
 from tftypes._analysis.rules.windows import must_divide
 from tftypes._analysis.shapes import Clash, Unsure, ranked, with_rank
 from tftypes._analysis.values import Tensor, Value
@@ -134,7 +134,7 @@ class ConvTranspose(Module):
             add(multiply(subtract(length, 1), step), add(subtract(reach, width), more))
             for length, step, reach, width, more in zip(*columns, strict=True)
         ]
-        return _result(self, array(x), outputs, tuple(max(one, 0) if isinstance(one, int) else one for one in grown))
+        return _result(self, array(x), outputs, tuple(map(not_negative, grown)))
 
 
 @layer("init operation", "num_spatial_dims kernel_size stride padding use_ceil")

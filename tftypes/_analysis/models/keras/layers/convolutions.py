@@ -18,7 +18,7 @@ from tftypes._analysis.models.reading import size, text
 from tftypes._analysis.rules import windows
 from tftypes._analysis.shapes import Clash, Shape, with_rank
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import Dim, add, extreme, floor_divide, multiply, subtract
+from tftypes._sizes import Dim, add, floor_divide, multiply, subtract
 
 _Dims = tuple[Dim, ...]
 
@@ -74,9 +74,9 @@ def _grown(layer: Value, sides: _Dims) -> _Dims:
     settings = [each(one, rank) for one in (layer.kernel_size, layer.strides, layer.dilation_rate)]
     result = []
     for side, length, step, gap, extra in zip(sides, *settings, extras, strict=True):
-        reach = add(multiply(subtract(length, 1), gap), 1)
+        reach = windows.reach_of(length, gap)
         if layer.output_padding is None:
-            result.append(add(multiply(side, step), 0 if is_same else extreme("Max", subtract(reach, step), 0)))
+            result.append(windows.upsampled(side, reach, step, is_same=is_same))
         else:
             cut = multiply(floor_divide(reach, 2), 2) if is_same else 0
             result.append(add(add(multiply(subtract(side, 1), step), subtract(reach, cut)), extra))

@@ -10,7 +10,7 @@ from tftypes._analysis.models.tensorflow.selecting import named
 from tftypes._analysis.rules import elements, making, products, suspicions
 from tftypes._analysis.shapes import Unsure, agree, last, ranked, same_shape
 from tftypes._analysis.values import Tensor, Value
-from tftypes._sizes import add, floor_divide, multiply, subtract
+from tftypes._sizes import add, floor_divide, multiply
 
 math, linalg = under("math"), under("linalg")
 
@@ -69,14 +69,16 @@ def fft(x: Value) -> Value:
 def rfft(x: Value, fft_length: Value = None) -> Value:
     made = floats(x)
     lead, (length,) = last(made.shape, 1)
-    return tuple(made.like((*lead, signals.bins(length if fft_length is None else size(fft_length)))) for _ in range(2))
+    return tuple(
+        made.like((*lead, making.frequencies(length if fft_length is None else size(fft_length)))) for _ in range(2)
+    )
 
 
 @math()
 def irfft(x: Value, fft_length: Value = None) -> Tensor:
     made = _complex_parts(x)
     lead, (bins,) = last(made.shape, 1)
-    return made.like((*lead, multiply(subtract(bins, 1), 2) if fft_length is None else size(fft_length)))
+    return made.like((*lead, making.signal_length(bins) if fft_length is None else size(fft_length)))
 
 
 @math()
@@ -92,7 +94,7 @@ def stft(
     lead, (length,) = last(made.shape, 1)
     padded = add(length, multiply(floor_divide(width, 2), 2)) if flag(center) else length
     count = signals.frame_count(padded, width, size(sequence_stride))
-    return tuple(made.like((*lead, count, signals.bins(width))) for _ in range(2))
+    return tuple(made.like((*lead, count, making.frequencies(width))) for _ in range(2))
 
 
 @linalg()

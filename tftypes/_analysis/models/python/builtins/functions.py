@@ -4,20 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.python.builtins.basics import rows, vague
-from tftypes._analysis.models.python.builtins.sequences import count_of, items_of, sort
+from tftypes._analysis.models.python.builtins.sequences import items_of, sort
 from tftypes._analysis.models.table import Names
-from tftypes._analysis.values import (
-    MISSING,
-    Either,
-    Gap,
-    Instance,
-    List,
-    Stream,
-    Tensor,
-    Unknown,
-    Value,
-    has_gap,
-)
+from tftypes._analysis.rules import count_of
+from tftypes._analysis.values import MISSING, Either, Gap, Instance, List, Stream, Tensor, Unknown, Value, has_gap
 from tftypes._analysis.values.containers import any_item
 from tftypes._analysis.values.joining import kind_of
 from tftypes._sizes import Dim, Expr, extreme

@@ -6,6 +6,7 @@ from functools import cmp_to_key
 from tftypes._analysis.host import host
 from tftypes._analysis.models.python.builtins.basics import builtin_class, decided, equal, run, vague
 from tftypes._analysis.models.table import Names
+from tftypes._analysis.rules import count_of
 from tftypes._analysis.shapes import Clash, Unsure
 from tftypes._analysis.values import (
     MAX_ITEMS,
@@ -61,13 +62,6 @@ def plain_index(key: Value) -> int | slice:
     if isinstance(key, (str, float, tuple)) or key is None:
         host().throw(TypeError, "an index must be an int")
     return plain_int(key)
-
-
-def count_of(items: Sequence[Value]) -> Dim:
-    total: Dim = 0
-    for item in items:
-        total = add(total, item.length if type(item) is Gap else 1)
-    return total
 
 
 def _like(source: Value, items: Sequence[Value]) -> Value:

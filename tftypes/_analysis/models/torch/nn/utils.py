@@ -11,7 +11,7 @@ from tftypes._analysis.models.torch.nn.module import DERIVED, Module
 from tftypes._analysis.models.torch.nn.operands import made
 from tftypes._analysis.models.torch.nn.parameters import parameter
 from tftypes._analysis.models.torch.nn.views import remove
-from tftypes._analysis.rules import total
+from tftypes._analysis.rules import layout, total
 from tftypes._analysis.shapes import UNKNOWN, Shape, element_count, has_rank, locate
 from tftypes._analysis.values import Gap, Tensor, Value
 
@@ -47,8 +47,7 @@ def _norms(weight: Tensor, dim: Value) -> Tensor:
     if dim is None or dim == -1:
         shape = ()
     elif has_rank(weight.shape) and isinstance(dim, int):
-        place = locate(weight.shape, dim)
-        shape = tuple(size if at == place else 1 for at, size in enumerate(weight.shape))
+        shape = layout.only_axis(weight.shape, locate(weight.shape, dim))
     return parameter(shape, weight.dtype)
 
 

@@ -7,16 +7,15 @@ from tftypes._analysis.models.reading import sequence
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.torch.nn import members
 from tftypes._analysis.models.torch.nn.members import Listing
-from tftypes._analysis.rules import total
+from tftypes._analysis.rules import count_of
 from tftypes._analysis.shapes import Unsure
 from tftypes._analysis.values import MISSING, Dict, Gap, Instance, List, Unknown, Value, touch
 from tftypes._analysis.values.containers import any_item
 
 
 def count(items: list[Value]) -> Value:
-    gaps = [item for item in items if type(item) is Gap]
-    length = total([len(items) - len(gaps), *[gap.length for gap in gaps]])
-    return gaps[0].derived("int") if length is None else length
+    length = count_of(items)
+    return next(item for item in items if type(item) is Gap).derived("int") if length is None else length
 
 
 def pairs_of(source: Value) -> Iterator[Value]:

@@ -7,7 +7,7 @@ from tftypes._analysis.models.reading import size
 from tftypes._analysis.models.torch.utils import datasets
 from tftypes._analysis.models.torch.utils.datasets import DATA, any_index, as_length, length_of
 from tftypes._analysis.models.torch.utils.trees import mapped
-from tftypes._analysis.rules import dtypes, total
+from tftypes._analysis.rules import count_of, dtypes
 from tftypes._analysis.shapes import Unsure, same_shape
 from tftypes._analysis.values import Dict, Gap, Instance, List, Native, Record, Tensor, Unknown, Value, has_gap, record
 from tftypes._analysis.values.containers import any_item
@@ -54,7 +54,7 @@ def default_collate(batch: Value) -> Value:
     items = list(host().iterate(batch))
     if not items:
         raise Unsure
-    count = total(item.length if type(item) is Gap else 1 for item in items)
+    count = count_of(items)
     return _column([item.item if type(item) is Gap else item for item in items], count, List)
 
 
