@@ -1,8 +1,12 @@
 """Reading a row's arguments. Each reader raises `Unsure` for a value that does not say enough."""
 
+from collections.abc import Callable
+from typing import Literal
+
 from tftypes._analysis.host import host
-from tftypes._analysis.shapes import UNKNOWN, Shape, Unsure, tidy
+from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, tidy
 from tftypes._analysis.values import Gap, Measured, Tensor, Unknown, Value, has_gap
+from tftypes._analysis.values.unknown import Kind
 from tftypes._sizes import MAX_SIZE, Dim, Expr
 
 _ONLY_INTS = frozenset({int, Measured})
@@ -65,6 +69,15 @@ def axes(value: Value) -> tuple[int, ...] | None:
     return tuple(map(integer, sequence(value) if isinstance(value, (tuple, list, range)) else (value,)))
 
 
+def axes_of(value: Value) -> tuple[int, ...] | None:
+    """The same, perhaps in a tensor."""
+    if isinstance(value, Tensor) and value.shape:
+        if value.values is None:
+            raise Unsure
+        value = value.values
+    return axes(value)
+
+
 def flag(value: Value) -> bool:
     truth = value if type(value) is bool else host().truth(value)
     if truth is None:
@@ -84,3 +97,21 @@ def sequence(value: Value) -> list[Value]:
     if has_gap(items):
         raise Unsure
     return items
+
+
+def only_value(x: Tensor, purpose: str) -> Value:
+    """The one element, or None if it is not known."""
+    known = [length for length in x.shape if isinstance(length, int)]
+    if any(length > 1 for length in known) and 0 not in known:
+        raise Clash(f"{purpose} takes one element, but {{input}} is {x!r}")
+    return x.values[0] if x.values and not isinstance(x.values[0], Unknown) else None
+
+
+def as_number(x: Tensor, kind: Literal["int", "float"], unknown: Callable[[Kind], Unknown]) -> Value:
+    """`int(x)` or `float(x)`. The function makes what stands for one that is not known."""
+    value = only_value(x, f"{kind}()")
+    if isinstance(value, Expr):
+        return value if kind == "int" else unknown(kind)
+    if value is None or (kind == "int" and isinstance(value, float) and not abs(value) < 2**63):
+        return unknown(kind)
+    return int(value) if kind == "int" else float(value)

@@ -7,6 +7,12 @@ from tftypes._analysis.values import DType, Family, Unknown, Value
 from tftypes._sizes import Expr
 
 KINDS = ("bool", "int", "float", "complex")
+NOUNS = {"bool": "bools", "int": "integers", "float": "floats", "complex": "complex numbers"}
+# For each float, the digits after the point and the greatest exponent.
+FLOATS = {"bfloat16": (7, 128), "float16": (10, 16), "float32": (23, 128), "float64": (52, 1024)}
+# Code that we did not see may have changed a default or a policy, or converted a layer.
+USUAL_FLOAT = Family("float32", frozenset(FLOATS))
+_REAL = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
 
 
 def names(dtype: DType) -> frozenset[str] | None:
@@ -60,6 +66,23 @@ def mapped(dtype: DType, function: Callable[[str], DType]) -> DType:
     return Family(str(usual), frozenset(name for option in options for name in option or ()))
 
 
+def same(dtype: DType) -> DType:
+    return dtype
+
+
+def boolean(*given: object) -> DType:
+    return "bool"
+
+
+def real_part(dtype: DType) -> DType:
+    return mapped(dtype, lambda name: _REAL.get(name, name))
+
+
+def if_float(dtype: DType) -> DType:
+    """For an operation of which we do not know what it makes of other kinds."""
+    return dtype if kind(dtype) == "float" else None
+
+
 def scalar_kind(value: Value) -> str | None:
     """The kind of a Python number, known or not."""
     if isinstance(value, Unknown):
@@ -73,3 +96,9 @@ def int_range(name: str) -> tuple[int, int]:
     """The least and the greatest value of an integer dtype."""
     width = bits(name) or 64
     return (0, 2**width - 1) if name.startswith("u") else (-(2 ** (width - 1)), 2 ** (width - 1) - 1)
+
+
+def float_limits(name: str) -> tuple[float, float, float]:
+    """The step after 1, the greatest value, and the least normal one."""
+    digits, exponent = FLOATS[name]
+    return 2.0**-digits, (2 - 2.0**-digits) * 2.0 ** (exponent - 1), 2.0 ** (2 - exponent)

@@ -78,6 +78,11 @@ def elementwise(function: Callable[..., Value], shape: Shape, *operands: Value) 
     return _attempt(map(function, *columns))
 
 
+def on_sizes(plain: Callable[..., Value], symbolic: Callable[..., Value]) -> Callable[[Value, Value], Value]:
+    """A function of two elements, which goes by the second rule if either is a symbolic size."""
+    return lambda a, b: (symbolic if isinstance(a, Expr) or isinstance(b, Expr) else plain)(a, b)
+
+
 def transpose(x: Tensor, order: Sequence[int]) -> Elements:
     values, sizes = x.values, small(x.shape)
     if values is None or sizes is None:

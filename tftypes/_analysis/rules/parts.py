@@ -1,8 +1,10 @@
 """Joining tensors, taking them apart, and picking from them."""
 
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import pairwise
 
-from tftypes._analysis.rules import Axis, MaybeDim, Shapes, Sizes, total
+from tftypes._analysis.rules import Axis, MaybeDim, Shapes, Sizes, count_of, total
 from tftypes._analysis.rules.indexing import sliced
 from tftypes._analysis.shapes import (
     UNKNOWN,
@@ -16,9 +18,11 @@ from tftypes._analysis.shapes import (
     replaced,
     same_shape,
     size_at,
+    tidy,
     with_rank,
 )
-from tftypes._analysis.values import Unknown
+from tftypes._analysis.values import Gap, Tensor, Unknown, Value
+from tftypes._analysis.values.tensors import join_shapes
 from tftypes._sizes import Dim, ceil_divide, differ, divide, is_fraction, multiply, shape_text, size_text, subtract
 
 # The most parts that a tensor is taken apart into.
@@ -55,6 +59,15 @@ def stack(parts: Shapes, axis: int = 0, count: MaybeDim = None) -> Shape:
             shape = same_shape(shape, other, f"cannot stack {_listed(parts)}")
     place = locate(shape, axis, 1)
     return (*shape[:place], count[0] if count else len(parts), *shape[place:])
+
+
+def pack(items: Sequence[Value], parts: Mapping[int, Tensor], noun: str) -> Shape:
+    """That of a nested list, given a tensor under the id of each item. A gap may be empty, so it is never at fault."""
+    sure = list(dict.fromkeys(parts[id(item)].shape for item in items if type(item) is not Gap))
+    shape = sure[0] if sure else reduce(join_shapes, [part.shape for part in parts.values()])
+    for other in sure[1:]:
+        shape = same_shape(shape, other, f"cannot make one {noun} of {shape_text(shape)} and {shape_text(other)}")
+    return tidy((count_of(items), *shape))
 
 
 def unstack(x: Shape, axis: int = 0) -> list[Shape]:

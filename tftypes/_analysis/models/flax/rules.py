@@ -132,7 +132,7 @@ def dropped(inputs: Value) -> Value:
     if not isinstance(inputs, Tensor):
         return inputs
     x = array(inputs)
-    return new(x.shape, x.dtype if dtypes.kind(x.dtype) == "float" else None)
+    return new(x.shape, dtypes.if_float(x.dtype))
 
 
 def attention_scores(query: Tensor, key: Tensor, bias: Value, mask: Value, *, shares_heads: bool = False) -> Shape:

@@ -6,7 +6,7 @@ from tftypes._analysis.models.jax.promotion import KEY, canonical, strong
 from tftypes._analysis.models.numpy import classes as numpy_classes
 from tftypes._analysis.models.numpy.arguments import shape_of
 from tftypes._analysis.models.numpy.creation import converted
-from tftypes._analysis.models.numpy.promotion import SPELLINGS, read_dtype, real_part
+from tftypes._analysis.models.numpy.promotion import SPELLINGS, read_dtype
 from tftypes._analysis.models.reading import sequence
 from tftypes._analysis.models.table import ROWS, Names, lookup
 from tftypes._analysis.rules import dtypes
@@ -26,8 +26,6 @@ _OTHER_NAMES = {
     "complex64": "csingle",
     "complex128": "cdouble complex_",
 }
-# The digits after the point, and the greatest exponent.
-_FLOATS = {"bfloat16": (7, 128), "float16": (10, 16), "float32": (23, 128), "float64": (52, 1024)}
 
 
 def _struct(shape: Value, dtype: Value, **placement: Value) -> Tensor:
@@ -112,13 +110,12 @@ def isscalar(element: Value) -> Value:
 @both("finfo")
 class FloatLimits(Instance):
     def __init__(self, dtype: Value) -> None:
-        name = strong(real_part(_dtype_of(dtype)))
+        name = strong(dtypes.real_part(_dtype_of(dtype)))
         numbers: dict[str, Value] = dict.fromkeys(("eps", "max", "min", "tiny", "smallest_normal"), Unknown())
-        if isinstance(name, str) and name in _FLOATS:
-            digits, exponent = _FLOATS[name]
-            greatest, tiny = (2 - 2.0**-digits) * 2.0 ** (exponent - 1), 2.0 ** (2 - exponent)
-            numbers = dict(zip(numbers, (2.0**-digits, greatest, -greatest, tiny, tiny), strict=True))
-            self.bits, self.nmant = dtypes.bits(name), digits
+        if isinstance(name, str) and name in dtypes.FLOATS:
+            eps, greatest, tiny = dtypes.float_limits(name)
+            numbers = dict(zip(numbers, (eps, greatest, -greatest, tiny, tiny), strict=True))
+            self.bits, self.nmant = dtypes.bits(name), dtypes.FLOATS[name][0]
         # They are scalars of that dtype, even where an array could not have it.
         known = {key: None if isinstance(value, Unknown) else (value,) for key, value in numbers.items()}
         self.__dict__.update({key: Tensor((), name, "jax", values) for key, values in known.items()})

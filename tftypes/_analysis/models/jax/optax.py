@@ -9,10 +9,10 @@ from tftypes._analysis.models.jax.dialect import JAX
 from tftypes._analysis.models.jax.mapping import abstract, derived, is_array, transformed
 from tftypes._analysis.models.jax.nn import inexact
 from tftypes._analysis.models.jax.promotion import strong
-from tftypes._analysis.models.numpy.promotion import real_part
 from tftypes._analysis.models.python.records import tuple_class
 from tftypes._analysis.models.reading import sequence
 from tftypes._analysis.models.table import Names
+from tftypes._analysis.rules import dtypes
 from tftypes._analysis.shapes import broadcast
 from tftypes._analysis.values import Instance, Native, Tensor, Value, record
 
@@ -130,7 +130,7 @@ def incremental_update(new_tensors: Value, old_tensors: Value, step_size: Value)
 @Names("optax.tree")("norm")
 def global_norm(updates: Value, *settings: Value, **named: Value) -> Tensor:
     kinds = [leaf.dtype if type(leaf) is Tensor else None for leaf in trees.leaves_of(updates)]
-    return JAX.new((), strong(real_part(JAX.floating(JAX.common(*kinds)))) if kinds else None)
+    return JAX.new((), strong(dtypes.real_part(JAX.floating(JAX.common(*kinds)))) if kinds else None)
 
 
 optax.set("safe_increment safe_int32_increment", lambda count: abstract(count))

@@ -7,11 +7,11 @@ from tftypes._analysis.models.jax import trees
 from tftypes._analysis.models.jax.dialect import JAX
 from tftypes._analysis.models.jax.mapping import abstract, derived, is_mapping
 from tftypes._analysis.models.jax.promotion import is_weak, weak
-from tftypes._analysis.models.numpy.arguments import axes_of, count, shape_of
+from tftypes._analysis.models.numpy.arguments import count, shape_of
 from tftypes._analysis.models.numpy.elementwise import broadcast_all
 from tftypes._analysis.models.numpy.joining import joined, read_parts
 from tftypes._analysis.models.numpy.reductions import reduced
-from tftypes._analysis.models.reading import integer, sequence
+from tftypes._analysis.models.reading import axes_of, integer, sequence
 from tftypes._analysis.models.table import ROWS, Names
 from tftypes._analysis.rules import dtypes, layout, making, products
 from tftypes._analysis.shapes import (

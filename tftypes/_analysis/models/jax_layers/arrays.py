@@ -11,6 +11,7 @@ from tftypes._analysis.values import DType, Native, Tensor, Unknown, Value, dtyp
 from tftypes._sizes import Dim, differ, size_text
 
 FLOAT32 = dtype_object("float32", "jax")
+new = JAX.new
 
 
 def array(value: Value) -> Tensor:
@@ -19,10 +20,6 @@ def array(value: Value) -> Tensor:
         return JAX.array(value)
     except Unsure:
         return JAX.new(UNKNOWN, None)
-
-
-def new(shape: Shape, dtype: DType) -> Tensor:
-    return JAX.new(shape, dtype)
 
 
 def new_weight(shape: Shape, dtype: Value) -> Tensor:

@@ -19,7 +19,7 @@ _ELEMENTWISE = (
 
 
 def _like(x: Tensor, shape: Shape) -> Tensor:
-    return (symbolic if is_symbolic(x) else eager)(shape, x.dtype if dtypes.kind(x.dtype) == "float" else None)
+    return (symbolic if is_symbolic(x) else eager)(shape, dtypes.if_float(x.dtype))
 
 
 @activations(_ELEMENTWISE)

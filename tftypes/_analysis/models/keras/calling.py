@@ -8,8 +8,9 @@ from tftypes._analysis.models.keras.members import children, is_layer, own_metho
 from tftypes._analysis.models.keras.settings import open_size, policy_dtype
 from tftypes._analysis.models.keras.specs import must_fit
 from tftypes._analysis.models.keras.tensors import eager, is_symbolic, symbolic, uses_tensorflow
-from tftypes._analysis.models.keras.trees import flat, is_nest, is_shape, rebuilt, tensors_in, with_tensors
+from tftypes._analysis.models.keras.trees import flat, is_shape, rebuilt, tensors_in, with_tensors
 from tftypes._analysis.models.tensorflow.dynamic import BATCH, TRACED, StaticShape, shape_given, static_shape
+from tftypes._analysis.models.tensorflow.nests import is_nest
 from tftypes._analysis.rules import dtypes
 from tftypes._analysis.shapes import UNKNOWN, Shape, Unsure
 from tftypes._analysis.values import DType, Raised, Tensor, Unknown, Value

@@ -11,9 +11,10 @@ from tftypes._analysis.models.keras.settings import automatic_name, dtype_name, 
 from tftypes._analysis.models.keras.specs import InputSpec, class_name, misfit
 from tftypes._analysis.models.keras.tensors import eager, is_symbolic
 from tftypes._analysis.models.keras.training import Trainer
-from tftypes._analysis.models.keras.trees import flat, is_nest, is_shape, rebuilt
+from tftypes._analysis.models.keras.trees import flat, is_shape, rebuilt
 from tftypes._analysis.models.reading import integer
 from tftypes._analysis.models.table import Names
+from tftypes._analysis.models.tensorflow.nests import is_nest
 from tftypes._analysis.shapes import Clash, Unsure, has_rank
 from tftypes._analysis.values import Dict, Gap, List, Tensor, Unknown, Value, has_gap
 

@@ -7,14 +7,13 @@ from tftypes._analysis.models.reading import text
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.tensorflow.datatypes import read_dtype
 from tftypes._analysis.models.tensorflow.dynamic import dynamic_size
-from tftypes._analysis.values import Dict, DType, Family, Instance, Unknown, Value, touch
+from tftypes._analysis.rules import dtypes
+from tftypes._analysis.values import Dict, DType, Instance, Unknown, Value, touch
 from tftypes._sizes import Dim
 
 config = Names("keras.config", "keras.backend")
 policies = Names("keras.dtype_policies", "keras.mixed_precision")
 
-# What a layer computes in, where a policy that is set elsewhere may have changed it.
-USUAL_FLOAT = Family("float32", frozenset({"float16", "bfloat16", "float32", "float64"}))
 _POLICY, _COUNTER = "keras.policy", "keras.uid."
 # It is kept apart from the host's settings, since it holds for the functions that are run on their own too.
 _IMAGES: Value = lasting(Instance())
@@ -107,7 +106,7 @@ def policy_dtype(owner: Instance, which: str = "compute_dtype") -> DType:
     """The dtype that a layer computes in, or keeps its weights in."""
     policy = vars(owner).get("_dtype_policy")
     name = vars(policy).get(which) if isinstance(policy, DTypePolicy) else None
-    return name if isinstance(name, str) else USUAL_FLOAT
+    return name if isinstance(name, str) else dtypes.USUAL_FLOAT
 
 
 @config("get_uid")

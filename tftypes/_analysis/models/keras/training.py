@@ -9,8 +9,9 @@ from tftypes._analysis.models.keras.members import own_method, parameter_names
 from tftypes._analysis.models.keras.metrics import apply_metric
 from tftypes._analysis.models.keras.specs import size_along
 from tftypes._analysis.models.keras.tensors import eager, floatx
-from tftypes._analysis.models.keras.trees import flat, is_nest, tensors_in, with_tensors
+from tftypes._analysis.models.keras.trees import flat, tensors_in, with_tensors
 from tftypes._analysis.models.tensorflow.dynamic import is_dynamic
+from tftypes._analysis.models.tensorflow.nests import is_nest
 from tftypes._analysis.shapes import Unsure, split
 from tftypes._analysis.values import Dict, Instance, Tensor, Unknown, Value, has_gap
 from tftypes._sizes import Dim

@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterator
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.table import Names
+from tftypes._analysis.models.tensorflow.nests import is_nest
 from tftypes._analysis.shapes import Unsure
 from tftypes._analysis.values import Dict, Gap, List, Record, Sizes, Tensor, Unknown, Value, record
 
 tree = Names("keras.tree")
 _MAX_DEPTH = 12
-
-
-def is_nest(value: Value) -> bool:
-    return isinstance(value, (tuple, list, Dict)) and not isinstance(value, Sizes)
 
 
 def _keys(nest: Dict) -> list[Value]:

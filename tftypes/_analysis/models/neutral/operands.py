@@ -41,9 +41,4 @@ def real(*operands: Value) -> DType:
 
 def inexact(*operands: Value) -> DType:
     """The common dtype, if that is a float."""
-    dtype = common(*operands)
-    return dtype if dtypes.kind(dtype) == "float" else None
-
-
-def boolean(*operands: Value) -> DType:
-    return "bool"
+    return dtypes.if_float(common(*operands))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tftypes._analysis.models.neutral.operands import boolean, common, inexact, real, shape_of
+from tftypes._analysis.models.neutral.operands import common, inexact, real, shape_of
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.rules import dtypes, indexing, products
 from tftypes._analysis.shapes import Shape, Unsure, broadcast, locate, ranked, replaced, size_at
@@ -44,11 +44,11 @@ def _rows(self: Tensor) -> list[Value]:
     return [Gap(self.like(shape), count)]
 
 
-for names, dtype in _ARITHMETIC.items():
-    for name in names.split():
-        method.set(f"__{name}__", _binary(broadcast, dtype))
-        method.set(f"__r{name}__", _binary(broadcast, dtype, is_reflected=True))
-method.set("__lt__ __le__ __gt__ __ge__ __eq__ __ne__", _binary(broadcast, boolean))
+for _names, _dtype in _ARITHMETIC.items():
+    for _name in _names.split():
+        method.set(f"__{_name}__", _binary(broadcast, _dtype))
+        method.set(f"__r{_name}__", _binary(broadcast, _dtype, is_reflected=True))
+method.set("__lt__ __le__ __gt__ __ge__ __eq__ __ne__", _binary(broadcast, dtypes.boolean))
 method.set("__matmul__", _binary(products.matmul, common))
 method.set("__rmatmul__", _binary(products.matmul, common, is_reflected=True))
 method.set("__neg__ __pos__ __invert__", lambda self: self.like(self.shape))

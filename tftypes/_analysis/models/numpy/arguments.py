@@ -39,14 +39,6 @@ def spread(values: tuple[Value, ...]) -> Value:
     return values[0] if len(values) == 1 and type(values[0]) is not Gap else values
 
 
-def axes_of(value: Value) -> tuple[int, ...] | None:
-    if isinstance(value, Tensor) and value.shape:
-        if value.values is None:
-            raise Unsure
-        value = value.values
-    return reading.axes(value)
-
-
 def place_of(x: Tensor, axis: Value) -> int:
     """Where an axis stands in the shape."""
     if not x.shape:

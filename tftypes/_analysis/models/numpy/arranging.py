@@ -2,9 +2,10 @@
 
 from functools import reduce
 
-from tftypes._analysis.models.numpy.arguments import axes_of, place_of, shape_of, spread, whole_numbers
+from tftypes._analysis.models.numpy.arguments import place_of, shape_of, spread, whole_numbers
 from tftypes._analysis.models.numpy.dialect import Dialect, viewing
-from tftypes._analysis.models.reading import integer, sequence, size
+from tftypes._analysis.models.numpy.selecting import lined
+from tftypes._analysis.models.reading import axes_of, integer, sequence, size
 from tftypes._analysis.rules import elements, layout, making, suspicions
 from tftypes._analysis.shapes import (
     UNKNOWN,
@@ -172,8 +173,7 @@ def _add_stretching(d: Dialect) -> None:
     @d.both()
     def repeat(a: Value, repeats: Value, axis: Value = None) -> Value:
         x, times = d.arrays(a, repeats)
-        x = d.new(layout.ravel(x.shape), x.dtype, x.values) if axis is None else x
-        place = place_of(x, axis or 0)
+        x, place = lined(d, x, axis)
         if times.shape == UNKNOWN or len(times.shape) > 1:
             return d.result(replaced(x.shape, place, None), x.dtype)
         counts = shape_of(repeats if isinstance(repeats, (tuple, list)) else times) if times.shape else size(repeats)

@@ -1,11 +1,13 @@
 """What an array says about itself, and turning it into Python's values."""
 
+from functools import partial
 from math import prod
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.numpy.arguments import element, place_of
 from tftypes._analysis.models.numpy.dialect import ANY_RESULT, Dialect
 from tftypes._analysis.models.numpy.selecting import item_at
+from tftypes._analysis.models.reading import as_number, only_value
 from tftypes._analysis.rules import dtypes, elements
 from tftypes._analysis.shapes import Clash, Run, Unsure, element_count, has_rank, ranked, size_at
 from tftypes._analysis.values import Gap, List, Measured, Tensor, Unknown, Value, dtype_object, shape_value, size_value
@@ -13,14 +15,6 @@ from tftypes._sizes import Expr, multiply
 
 # The most rows of an array with unknown elements that are gone through one by one.
 MAX_ROWS = 32
-
-
-def only_value(x: Tensor, purpose: str) -> Value:
-    """The one element, or None if it is not known."""
-    sizes = [size for size in x.shape if isinstance(size, int)]
-    if any(size > 1 for size in sizes) and 0 not in sizes:
-        raise Clash(f"{purpose} takes one element, but {{input}} is {x!r}")
-    return x.values[0] if x.values else None
 
 
 def add_attributes(d: Dialect) -> None:
@@ -83,10 +77,7 @@ def _add_numbers(d: Dialect) -> None:
 
     @d.method("__int__")
     def to_int(self: Tensor) -> Value:
-        value = only_value(self, "int()")
-        if value is None or (isinstance(value, float) and not abs(value) < 2**63):
-            return element(self, "int")
-        return value if isinstance(value, Expr) else int(value)
+        return as_number(self, "int", partial(element, self))
 
     @d.method("__index__")
     def to_index(self: Tensor) -> Value:
@@ -97,10 +88,7 @@ def _add_numbers(d: Dialect) -> None:
             raise Unsure
         return to_int(self)
 
-    @d.method("__float__")
-    def to_float(self: Tensor) -> Value:
-        value = only_value(self, "float()")
-        return element(self, "float") if value is None or isinstance(value, Expr) else float(value)
+    d.method.set("__float__", lambda self: as_number(self, "float", partial(element, self)))
 
     @d.method()
     def tolist(self: Tensor) -> Value:

@@ -276,13 +276,13 @@ def _limits(target: Instance, **known: Value) -> None:
 @numpy("finfo")
 class FloatLimits(Instance):
     def __init__(self, dtype: Value) -> None:
-        name = _name_of(promotion.real_part(NUMPY.array(dtype).dtype if _is_data(dtype) else read_dtype(dtype)))
+        name = _name_of(dtypes.real_part(NUMPY.array(dtype).dtype if _is_data(dtype) else read_dtype(dtype)))
         if name[0] != "f":
             host().throw(ValueError, "the dtype is not inexact")
-        digits, exponent = {"float16": (10, 16), "float32": (23, 128), "float64": (52, 1024)}[name]
-        greatest, tiny, precision = (2 - 2.0**-digits) * 2.0 ** (exponent - 1), 2.0 ** (2 - exponent), digits * 3 // 10
-        numbers = {"eps": 2.0**-digits, "epsneg": 2.0 ** (-digits - 1), "max": greatest, "min": -greatest, "tiny": tiny}
-        numbers |= {"smallest_normal": tiny, "smallest_subnormal": tiny * 2.0**-digits, "resolution": 10.0**-precision}
+        (eps, greatest, tiny), digits = dtypes.float_limits(name), dtypes.FLOATS[name][0]
+        precision = digits * 3 // 10
+        numbers = {"eps": eps, "epsneg": eps / 2, "max": greatest, "min": -greatest, "tiny": tiny}
+        numbers |= {"smallest_normal": tiny, "smallest_subnormal": tiny * eps, "resolution": 10.0**-precision}
         scalars = {key: NUMPY.result((), name, (value,)) for key, value in numbers.items()}
         _limits(self, **scalars, dtype=_object(name), bits=width(name), nmant=digits, precision=precision)
 

@@ -1,9 +1,9 @@
 """Products of arrays, and the functions of signals and polynomials that are made of them."""
 
-from tftypes._analysis.models.numpy.arguments import axes_of, place_of
+from tftypes._analysis.models.numpy.arguments import place_of
 from tftypes._analysis.models.numpy.dialect import Dialect, with_out
 from tftypes._analysis.models.numpy.elementwise import is_foreign
-from tftypes._analysis.models.reading import flag, integer, is_size, sequence, size
+from tftypes._analysis.models.reading import axes_of, flag, integer, is_size, sequence, size
 from tftypes._analysis.rules import layout, products
 from tftypes._analysis.shapes import (
     Clash,

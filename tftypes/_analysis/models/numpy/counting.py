@@ -2,8 +2,9 @@
 
 from tftypes._analysis.models.numpy.arguments import count, from_data, place_of, whole_numbers
 from tftypes._analysis.models.numpy.dialect import Dialect
-from tftypes._analysis.models.numpy.selecting import flat, result_class
+from tftypes._analysis.models.numpy.selecting import lined
 from tftypes._analysis.models.reading import flag, integer, is_size, sequence, size
+from tftypes._analysis.models.results import named
 from tftypes._analysis.rules import dtypes, elements
 from tftypes._analysis.shapes import (
     UNKNOWN,
@@ -16,7 +17,7 @@ from tftypes._analysis.shapes import (
     same_shape,
     with_rank,
 )
-from tftypes._analysis.values import List, Tensor, Unknown, Value, record
+from tftypes._analysis.values import List, Tensor, Unknown, Value
 from tftypes._sizes import Dim, add, ceil_divide, multiply, subtract
 
 
@@ -56,9 +57,9 @@ def _add_sets(d: Dialect) -> None:
 
     def add_named(name: str, fields: str) -> None:
         @d.function(f"unique_{name}")
-        def named(x: Value) -> Value:
+        def with_fields(x: Value) -> Value:
             made = unique(x, "indices " in fields, "inverse" in fields, "counts" in fields, sorted=False)
-            return record(result_class(f"Unique{name.title()}Result", f"values {fields}"), made)
+            return named(f"Unique{name.title()}Result", **dict(zip(("values", *fields.split()), made, strict=True)))
 
     add_named("all", "indices inverse_indices counts")
     add_named("inverse", "inverse_indices")
@@ -157,9 +158,7 @@ def _add_bins(d: Dialect) -> None:
     def add_bits(name: str, resized: Value) -> None:
         @d.function(name)
         def bits(a: Value, axis: Value = None, *, bitorder: Value = None) -> Tensor:
-            x = d.array(a)
-            x = flat(d, x) if axis is None else x
-            place = place_of(x, axis or 0)
+            x, place = lined(d, d.array(a), axis)
             return d.new(replaced(x.shape, place, resized(x.shape[place], 8)), "uint8")
 
     add_bits("packbits", ceil_divide)

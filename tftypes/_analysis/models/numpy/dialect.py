@@ -8,9 +8,10 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models.numpy import promotion
 from tftypes._analysis.models.numpy.promotion import NOT_NUMBERS, read_dtype
 from tftypes._analysis.models.table import Names
-from tftypes._analysis.rules import count_of, dtypes, elements
+from tftypes._analysis.rules import dtypes, elements
 from tftypes._analysis.rules.elements import Elements
-from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, same_shape, tidy
+from tftypes._analysis.rules.parts import pack
+from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, same_shape
 from tftypes._analysis.values import (
     MAX_VALUES,
     DType,
@@ -24,7 +25,6 @@ from tftypes._analysis.values import (
     Value,
     has_gap,
 )
-from tftypes._analysis.values.tensors import join_shapes
 from tftypes._sizes import shape_text
 
 # The class of a result that may be an array, a scalar, or whatever else an unknown argument turns it into.
@@ -220,12 +220,7 @@ class Dialect:
             return self.new((len(items),), dtype, items if len(items) <= MAX_VALUES else None)
         distinct = {id(item): item.item if type(item) is Gap else item for item in items}
         parts = {key: self._converted(item, depth + 1) for key, item in distinct.items()}
-        sure = list(dict.fromkeys(parts[id(item)].shape for item in items if type(item) is not Gap))
-        shape = sure[0] if sure else reduce(join_shapes, [part.shape for part in parts.values()])
-        for other in sure[1:]:
-            shape = same_shape(shape, other, f"cannot make one array of {shape_text(shape)} and {shape_text(other)}")
-        length = count_of(items)
-        shape = tidy((length, *shape))
+        shape = pack(items, parts, "array")
         values = None
         if elements.small(shape) is not None and not has_gap(items):
             values = elements.concat([parts[id(item)] for item in items])

@@ -5,13 +5,12 @@ from itertools import accumulate
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.numpy import kernels
-from tftypes._analysis.models.numpy.arguments import axes_of, number, place_of
+from tftypes._analysis.models.numpy.arguments import number, place_of
 from tftypes._analysis.models.numpy.dialect import NUMPY, Dialect, is_scalar, must_cast, overwrite, viewing, with_out
 from tftypes._analysis.models.numpy.kernels import Kernel
-from tftypes._analysis.models.numpy.promotion import real_part
 from tftypes._analysis.models.numpy.reductions import reduced
 from tftypes._analysis.models.numpy.tracing import inherit_trace
-from tftypes._analysis.models.reading import sequence
+from tftypes._analysis.models.reading import axes_of, sequence
 from tftypes._analysis.rules import dtypes, elements, suspicions
 from tftypes._analysis.shapes import Shape, Unsure, broadcast, must_broadcast_to, replaced, same_shape, tidy, with_rank
 from tftypes._analysis.values import MISSING, DType, Instance, Tensor, Unknown, Value, has_gap
@@ -306,7 +305,7 @@ def _add_others(d: Dialect) -> None:
             return host().attribute(val, "real")
         x = d.array(val)
         make = d.result if is_scalar(x) or x.dtype is None else d.new
-        return make(x.shape, real_part(x.dtype), x.values, x)
+        return make(x.shape, dtypes.real_part(x.dtype), x.values, x)
 
     @d.function("imag")
     @d.method.attribute("imag")
@@ -314,7 +313,7 @@ def _add_others(d: Dialect) -> None:
         if dtypes.scalar_kind(val) and d.has_scalars:
             return host().attribute(val, "imag")
         x = d.array(val)
-        return (d.result if is_scalar(x) or x.dtype is None else d.new)(x.shape, real_part(x.dtype))
+        return (d.result if is_scalar(x) or x.dtype is None else d.new)(x.shape, dtypes.real_part(x.dtype))
 
     @d.method("conj conjugate")
     def conjugate(self: Tensor) -> Value:
@@ -336,7 +335,7 @@ def _add_others(d: Dialect) -> None:
     @d.function()
     def angle(z: Value, deg: Value = False) -> Value:
         x = d.array(z)
-        return d.result(x.shape, None if x.dtype == "bool" else d.inexact(real_part(x.dtype)))
+        return d.result(x.shape, None if x.dtype == "bool" else d.inexact(dtypes.real_part(x.dtype)))
 
     @d.function("sinc i0")
     def special(x: Value) -> Value:
@@ -353,7 +352,7 @@ def _add_others(d: Dialect) -> None:
     @viewing
     def real_if_close(a: Value, tol: Value = 100) -> Value:
         x = d.array(a)
-        return d.new(x.shape, x.dtype if real_part(x.dtype) == x.dtype else None, x.values, x)
+        return d.new(x.shape, x.dtype if dtypes.real_part(x.dtype) == x.dtype else None, x.values, x)
 
     @d.function()
     def interp(x: Value, xp: Value, fp: Value, left: Value = None, right: Value = None, period: Value = None) -> Value:

@@ -1,9 +1,8 @@
 """numpy.fft."""
 
-from tftypes._analysis.models.numpy.arguments import axes_of, count, shape_of
+from tftypes._analysis.models.numpy.arguments import count, shape_of
 from tftypes._analysis.models.numpy.dialect import NUMPY, Dialect, with_out
-from tftypes._analysis.models.numpy.promotion import real_part
-from tftypes._analysis.models.reading import integer
+from tftypes._analysis.models.reading import axes_of, integer
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.rules import dtypes, making
 from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, has_rank, last, locate, ranked, replaced, size_at
@@ -38,7 +37,7 @@ def _transformed(d: Dialect, x: Tensor, lengths: list[tuple[int, Dim]], form: st
             raise Clash(f"cannot transform {length} points of {x!r}")
         shape = replaced(shape, place, making.frequencies(length) if is_last and form == "from real" else length)
     dtype = None if x.dtype == "float16" else d.complex(x.dtype)
-    return d.result(shape, real_part(dtype) if form == "to real" else dtype)
+    return d.result(shape, dtypes.real_part(dtype) if form == "to real" else dtype)
 
 
 def add_fft(d: Dialect) -> None:

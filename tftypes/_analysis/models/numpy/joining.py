@@ -6,6 +6,7 @@ from itertools import pairwise
 from tftypes._analysis.host import host
 from tftypes._analysis.models.numpy.arguments import place_of, shape_of, whole_numbers
 from tftypes._analysis.models.numpy.dialect import Dialect, viewing, with_out
+from tftypes._analysis.models.numpy.selecting import lined
 from tftypes._analysis.models.reading import integer, is_size, size
 from tftypes._analysis.rules import dtypes, elements, layout, parts, total
 from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, element_count, has_rank, ranked, replaced, size_at
@@ -143,13 +144,9 @@ def _add_edits(d: Dialect) -> None:
         given: list[Part] = [(x, 1) for x in d.arrays(arr, values)]
         return joined(d, reshaped(d, given, layout.ravel), 0) if axis is None else joined(d, given, integer(axis))
 
-    def flat_unless(arr: Value, axis: Value) -> tuple[Tensor, int]:
-        x = d.array(arr)
-        return (d.new(layout.ravel(x.shape), x.dtype, x.values), 0) if axis is None else (x, place_of(x, axis))
-
     @d.function()
     def delete(arr: Value, obj: Value, axis: Value = None) -> Value:
-        x, place = flat_unless(arr, axis)
+        x, place = lined(d, d.array(arr), axis)
         length = size_at(x.shape, place)
         gone = None if type(obj) is slice else whole_numbers(d.array(obj))
         if type(obj) is slice and all(isinstance(one, int | None) for one in (obj.start, obj.stop, obj.step)):
@@ -164,7 +161,7 @@ def _add_edits(d: Dialect) -> None:
 
     @d.function()
     def insert(arr: Value, obj: Value, values: Value, axis: Value = None) -> Value:
-        x, place = flat_unless(arr, axis)
+        x, place = lined(d, d.array(arr), axis)
         new, rank = d.array(values), len(ranked(x.shape))
         where = None if type(obj) is slice else d.array(obj)
         added: Dim = None

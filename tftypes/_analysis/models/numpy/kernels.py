@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from tftypes import _sizes
 from tftypes._analysis.models.numpy.dialect import Dialect
-from tftypes._analysis.models.numpy.promotion import real_part
 from tftypes._analysis.rules import dtypes, elements
-from tftypes._analysis.rules.elements import Elements
+from tftypes._analysis.rules.elements import Elements, on_sizes
 from tftypes._analysis.shapes import Clash, Shape
 from tftypes._analysis.values import DType, Tensor, Value
-from tftypes._sizes import Expr
 
 
 class Kernel(NamedTuple):
@@ -22,10 +20,6 @@ class Kernel(NamedTuple):
     inputs: int
     rule: str
     compute: Callable[..., Value] | None
-
-
-def _or_symbolic(plain: Callable[[Value, Value], Value], symbolic: Callable[[Value, Value], Value]) -> Value:
-    return lambda a, b: (symbolic if isinstance(a, Expr) or isinstance(b, Expr) else plain)(a, b)
 
 
 def _power(base: Value, exponent: Value) -> Value:
@@ -42,13 +36,13 @@ def _extreme(function: Callable[[Value, Value], Value]) -> Callable[[Value, Valu
     return lambda a, b: function(a, b) if a == a and b == b else None
 
 
-add = _or_symbolic(operator.add, _sizes.add)
-multiply = _or_symbolic(operator.mul, _sizes.multiply)
-subtract = _or_symbolic(operator.sub, _sizes.subtract)
-maximum = _or_symbolic(_extreme(max), lambda a, b: _sizes.extreme("Max", a, b))
-minimum = _or_symbolic(_extreme(min), lambda a, b: _sizes.extreme("Min", a, b))
+add = on_sizes(operator.add, _sizes.add)
+multiply = on_sizes(operator.mul, _sizes.multiply)
+subtract = on_sizes(operator.sub, _sizes.subtract)
+maximum = on_sizes(_extreme(max), lambda a, b: _sizes.extreme("Max", a, b))
+minimum = on_sizes(_extreme(min), lambda a, b: _sizes.extreme("Min", a, b))
 rint = _whole(round)
-_floor_divide = _or_symbolic(operator.floordiv, _sizes.floor_divide)
+_floor_divide = on_sizes(operator.floordiv, _sizes.floor_divide)
 _TAKE_SYMBOLS = (add, multiply, subtract, maximum, minimum, _floor_divide)
 
 # (inputs, rule): {names: compute}
@@ -135,7 +129,7 @@ def result_dtype(d: Dialect, kernel: Kernel, operands: tuple[Value, ...]) -> DTy
         return d.inexact(dtype) if isinstance(operands[0], Tensor) or rule != "first" else None
     if rule == "wide":
         return d.common(d.floating(dtype), d.default_float)
-    return d.floating(dtype) if rule == "quotient" else real_part(dtype) if rule == "real" else dtype
+    return d.floating(dtype) if rule == "quotient" else dtypes.real_part(dtype) if rule == "real" else dtype
 
 
 def result_values(d: Dialect, kernel: Kernel, operands: tuple[Value, ...], shape: Shape, dtype: DType) -> Elements:

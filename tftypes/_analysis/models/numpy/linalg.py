@@ -1,12 +1,10 @@
 """numpy.linalg."""
 
-from tftypes._analysis.models.numpy.arguments import axes_of
 from tftypes._analysis.models.numpy.contracting import matmul_of, product, tensordot_of, vecdot_of
 from tftypes._analysis.models.numpy.dialect import NUMPY, Dialect, viewing, with_out
-from tftypes._analysis.models.numpy.promotion import real_part
 from tftypes._analysis.models.numpy.reductions import reduced
-from tftypes._analysis.models.numpy.selecting import result_class
-from tftypes._analysis.models.reading import flag, integer, sequence, text
+from tftypes._analysis.models.reading import axes_of, flag, integer, sequence, text
+from tftypes._analysis.models.results import named
 from tftypes._analysis.models.table import ROWS, Names
 from tftypes._analysis.rules import dtypes, products, suspicions
 from tftypes._analysis.shapes import (
@@ -22,7 +20,7 @@ from tftypes._analysis.shapes import (
     tidy,
     with_rank,
 )
-from tftypes._analysis.values import DType, Tensor, Value, record
+from tftypes._analysis.values import DType, Tensor, Value
 from tftypes._sizes import Dim, extreme
 
 
@@ -67,9 +65,7 @@ def _add_solvers(d: Dialect, linalg: Names) -> None:
     @linalg()
     def slogdet(a: Value) -> Value:
         sign = det(a)
-        return record(
-            result_class("SlogdetResult", "sign logabsdet"), (sign, d.result(sign.shape, real_part(sign.dtype)))
-        )
+        return named("SlogdetResult", sign=sign, logabsdet=d.result(sign.shape, dtypes.real_part(sign.dtype)))
 
     @linalg()
     def solve(a: Value, b: Value) -> Value:
@@ -91,8 +87,8 @@ def _add_solvers(d: Dialect, linalg: Names) -> None:
             sizes = with_rank(y.shape, 1 if len(y.shape) < 2 else 2, "the right side")
             agree(rows, sizes[0], lambda: f"cannot solve {x!r} for {y!r}")
         solution = d.new((columns, *(y.shape[1:] if has_rank(y.shape) else UNKNOWN)), dtype)
-        singular = d.new((extreme("Min", rows, columns),), real_part(dtype))
-        return solution, d.new((None,), real_part(dtype)), d.result((), "int32"), singular
+        singular = d.new((extreme("Min", rows, columns),), dtypes.real_part(dtype))
+        return solution, d.new((None,), dtypes.real_part(dtype)), d.result((), "int32"), singular
 
     @linalg()
     @viewing
@@ -128,27 +124,27 @@ def _add_decompositions(d: Dialect, linalg: Names) -> None:
     def eig(a: Value) -> Value:
         values = eigvals(a)
         vectors = d.new((*values.shape, values.shape[-1]), values.dtype)
-        return record(result_class("EigResult", "eigenvalues eigenvectors"), (values, vectors))
+        return named("EigResult", eigenvalues=values, eigenvectors=vectors)
 
     @linalg()
     def eigvalsh(a: Value, UPLO: Value = "L") -> Value:
-        return d.new(eigvals(a).shape, real_part(_working(d, d.array(a))))
+        return d.new(eigvals(a).shape, dtypes.real_part(_working(d, d.array(a))))
 
     @linalg()
     def eigh(a: Value, UPLO: Value = "L") -> Value:
         values = eigvalsh(a)
         vectors = d.new((*values.shape, values.shape[-1]), _working(d, d.array(a)))
-        return record(result_class("EighResult", "eigenvalues eigenvectors"), (values, vectors))
+        return named("EighResult", eigenvalues=values, eigenvectors=vectors)
 
     @linalg("svd")
     def svd(a: Value, full_matrices: Value = True, compute_uv: Value = True, hermitian: Value = False) -> Value:
         x = d.array(a)
         (_, diagonal, _), dtype = products.svd(x.shape, False), _working(d, x)
-        values = d.new(diagonal, real_part(dtype))
+        values = d.new(diagonal, dtypes.real_part(dtype))
         if not flag(compute_uv):
             return values
         left, _, right = products.svd(x.shape, flag(full_matrices))
-        return record(result_class("SVDResult", "U S Vh"), (d.new(left, dtype), values, d.new(right, dtype)))
+        return named("SVDResult", U=d.new(left, dtype), S=values, Vh=d.new(right, dtype))
 
     linalg.set("svdvals", lambda x: svd(x, compute_uv=False))
 
@@ -159,14 +155,14 @@ def _add_decompositions(d: Dialect, linalg: Names) -> None:
         if text(mode) not in ("reduced", "complete", "r"):
             raise Unsure
         q, r = (d.new(shape, dtype) for shape in shapes)
-        return r if mode == "r" else record(result_class("QRResult", "Q R"), (q, r))
+        return r if mode == "r" else named("QRResult", Q=q, R=r)
 
 
 def _add_norms(d: Dialect, linalg: Names) -> None:
     @linalg()
     def vector_norm(x: Value, /, *, axis: Value = None, keepdims: Value = False, ord: Value = 2) -> Value:
         source = d.array(x)
-        made = d.result(reduced(source, axis, keepdims), real_part(d.floating(source.dtype)))
+        made = d.result(reduced(source, axis, keepdims), dtypes.real_part(d.floating(source.dtype)))
         return suspicions.on_purpose(made)
 
     @linalg()
@@ -185,7 +181,7 @@ def _add_norms(d: Dialect, linalg: Names) -> None:
     @linalg()
     def cond(x: Value, p: Value = None) -> Value:
         source = d.array(x)
-        return d.result(last(source.shape, 2)[0], real_part(_working(d, source)))
+        return d.result(last(source.shape, 2)[0], dtypes.real_part(_working(d, source)))
 
     @linalg()
     def matrix_rank(A: Value, tol: Value = None, hermitian: Value = False, *, rtol: Value = None) -> Value:

@@ -84,10 +84,6 @@ def smallest_float(name: str) -> str:
     return f"float{_precision(name)}" if dtypes.kind(name) in ("bool", "int") else name
 
 
-def real_part(dtype: DType) -> DType:
-    return dtypes.mapped(dtype, lambda name: f"float{width(name) // 2}" if name[0] == "c" else name)
-
-
 def can_cast(source: str, target: str, casting: str) -> bool:
     if casting in ("no", "equiv", "unsafe"):
         return casting == "unsafe" or source == target

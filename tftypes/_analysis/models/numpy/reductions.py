@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import reduce
 
 from tftypes._analysis.models.numpy import kernels
-from tftypes._analysis.models.numpy.arguments import axes_of, whole_numbers
+from tftypes._analysis.models.numpy.arguments import whole_numbers
 from tftypes._analysis.models.numpy.dialect import ANY_RESULT, Dialect, overwrite, with_out
-from tftypes._analysis.models.numpy.promotion import real_part
-from tftypes._analysis.models.reading import flag, integer
+from tftypes._analysis.models.reading import axes_of, flag, integer
 from tftypes._analysis.rules import dtypes, elements, making, suspicions
 from tftypes._analysis.rules.elements import Elements
 from tftypes._analysis.shapes import (
@@ -224,7 +223,7 @@ def _add_statistics(d: Dialect) -> None:
         correction: Value = None,
     ) -> Value:
         x = d.array(a)
-        return _finished(d, x, axis, keepdims, d.asked(dtype, real_part(d.floating(x.dtype))))
+        return _finished(d, x, axis, keepdims, d.asked(dtype, dtypes.real_part(d.floating(x.dtype))))
 
     @d.function("median nanmedian")
     @with_out

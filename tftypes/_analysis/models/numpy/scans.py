@@ -5,9 +5,9 @@ from itertools import accumulate
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.numpy import kernels
-from tftypes._analysis.models.numpy.arguments import axes_of, place_of, repeatedly
+from tftypes._analysis.models.numpy.arguments import place_of, repeatedly
 from tftypes._analysis.models.numpy.dialect import Dialect, overwrite, with_out
-from tftypes._analysis.models.reading import flag, is_size, size
+from tftypes._analysis.models.reading import axes_of, flag, is_size, size
 from tftypes._analysis.rules import elements, layout, not_negative
 from tftypes._analysis.shapes import UNKNOWN, Unsure, element_count, locate_all, ranked, replaced, size_at, with_rank
 from tftypes._analysis.values import MISSING, Value

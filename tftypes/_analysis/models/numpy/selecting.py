@@ -1,7 +1,6 @@
 """Indexing, choosing elements, and sorting."""
 
 from bisect import bisect_left, bisect_right
-from functools import cache
 
 from tftypes._analysis.models.numpy.arguments import from_data, place_of, shape_of, whole_numbers
 from tftypes._analysis.models.numpy.dialect import ANY_RESULT, Dialect, with_out
@@ -9,26 +8,9 @@ from tftypes._analysis.models.numpy.elementwise import broadcast_all
 from tftypes._analysis.models.numpy.tracing import inherit_trace, must_be_static, must_not_decide_size
 from tftypes._analysis.models.reading import integer, sequence, sizes
 from tftypes._analysis.rules import dtypes, elements, indexing, layout, parts, suspicions
-from tftypes._analysis.shapes import (
-    UNKNOWN,
-    Clash,
-    Shape,
-    Unsure,
-    has_rank,
-    ranked,
-    replaced,
-    with_rank,
-)
-from tftypes._analysis.values import MISSING, Class, Gap, Tensor, Value
+from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, has_rank, ranked, replaced, with_rank
+from tftypes._analysis.values import MISSING, Gap, Tensor, Value
 from tftypes._sizes import Dim
-
-
-@cache
-def result_class(name: str, fields: str) -> Class:
-    # Named tuples need the rows of Python's own types, which few of numpy's do.
-    from tftypes._analysis.models.python.records import tuple_class
-
-    return tuple_class(name, tuple(fields.split()))
 
 
 def indexed_shape(d: Dialect, x: Tensor, key: Value) -> Shape:
@@ -75,13 +57,17 @@ def flat(d: Dialect, x: Tensor) -> Tensor:
     return d.new(layout.ravel(x.shape), x.dtype, x.values)
 
 
+def lined(d: Dialect, x: Tensor, axis: Value) -> tuple[Tensor, int]:
+    """The array and the place of the axis. Without an axis, it is flattened."""
+    return (flat(d, x), 0) if axis is None else (x, place_of(x, axis))
+
+
 def _add_taking(d: Dialect) -> None:
     @d.both()
     @with_out
     def take(a: Value, indices: Value, axis: Value = None, out: Value = None, mode: Value = "raise") -> Value:
         x, picks = d.arrays(a, indices)
-        x = flat(d, x) if axis is None else x
-        place = place_of(x, axis or 0)
+        x, place = lined(d, x, axis)
         if mode == "raise" and whole_numbers(picks) and has_rank(x.shape) and 0 not in x.shape:
             key = (*[slice(None)] * place, picks)
             return d.result(indexed_shape(d, x, key), x.dtype, elements.index(x, key))
@@ -175,15 +161,13 @@ def _add_finding(d: Dialect) -> None:
 
 
 def _add_sorting(d: Dialect) -> None:
-    def lined(a: Value, axis: Value) -> tuple[Tensor, int]:
+    def lines(a: Value, axis: Value) -> tuple[Tensor, int]:
         x = d.array(a)
-        if axis is None:
-            return flat(d, x), 0
-        return x, 0 if x.shape == UNKNOWN else place_of(x, axis)
+        return (x, 0) if x.shape == UNKNOWN and axis is not None else lined(d, x, axis)
 
     @d.function()
     def sort(a: Value, axis: Value = -1, kind: Value = None, order: Value = None, *, stable: Value = None) -> Value:
-        x, place = lined(a, axis)
+        x, place = lines(a, axis)
         return d.result(x.shape, x.dtype, elements.sort(x, place))
 
     @d.both()
@@ -192,13 +176,13 @@ def _add_sorting(d: Dialect) -> None:
             # Equal elements come in any order.
             return sorted(range(len(line)), key=line.__getitem__) if len(set(line)) == len(line) else [None]
 
-        x, place = lined(a, axis)
+        x, place = lines(a, axis)
         values = None if elements.sort(x, place) is None else elements.along(x, place, order_of)
         return d.result(x.shape, d.default_int, values)
 
     @d.function()
     def partition(a: Value, kth: Value, axis: Value = -1, kind: Value = None, order: Value = None) -> Value:
-        x, place = lined(a, axis)
+        x, place = lines(a, axis)
         length = x.shape[place]
         if isinstance(kth, int) and isinstance(length, int) and 0 not in x.shape and not -length <= kth < length:
             raise Clash(f"place {kth} is out of range for an axis of size {length} in {x!r}", length)
@@ -210,7 +194,7 @@ def _add_sorting(d: Dialect) -> None:
 
     @d.function()
     def sort_complex(a: Value) -> Value:
-        x, _ = lined(a, -1)
+        x, _ = lines(a, -1)
         return d.result(x.shape, x.dtype if dtypes.kind(x.dtype) == "complex" else None)
 
     @d.function()

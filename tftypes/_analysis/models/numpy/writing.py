@@ -1,12 +1,13 @@
 """All that changes one of numpy's arrays, or lets it be changed out of sight."""
 
 from tftypes._analysis.host import host
-from tftypes._analysis.models.numpy.arguments import axes_of, must_fill, place_of, shape_of, spread
+from tftypes._analysis.models.numpy.arguments import must_fill, place_of, shape_of, spread
 from tftypes._analysis.models.numpy.contracting import matmul_of
 from tftypes._analysis.models.numpy.dialect import ANY_RESULT, NUMPY, must_cast, overwrite, viewing
 from tftypes._analysis.models.numpy.elementwise import ARITHMETIC, KERNELS, apply, write
 from tftypes._analysis.models.numpy.promotion import read_dtype
 from tftypes._analysis.models.numpy.selecting import indexed_shape
+from tftypes._analysis.models.reading import axes_of
 from tftypes._analysis.models.table import ROWS, Names
 from tftypes._analysis.rules import dtypes, layout, making
 from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, has_rank, last, locate, ranked

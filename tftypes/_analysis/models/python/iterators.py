@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.python.builtins.basics import run, vague
+from tftypes._analysis.models.python.builtins.sequences import any_of
 from tftypes._analysis.models.python.plain import builtin, known_items, library_class, stream
 from tftypes._analysis.models.reading import flag, integer, size
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.shapes import Unsure
 from tftypes._analysis.values import MAX_ITEMS, MISSING, Gap, Native, StaticMethod, Stream, Value, has_gap
-from tftypes._analysis.values.containers import any_item
 
 rows = Names("itertools")
 
@@ -23,14 +23,10 @@ def _lazy(generator: Callable[..., Iterable[Value]]) -> Callable[..., Stream]:
     return row
 
 
-def _any_of(items: Iterable[Value]) -> Value:
-    return any_item(items, host().join)
-
-
 def _chained(iterables: Value) -> Iterator[Value]:
     for iterable in host().iterate(iterables):
         if type(iterable) is Gap:
-            yield Gap(_any_of(host().iterate(iterable.item)))
+            yield Gap(any_of(host().iterate(iterable.item)))
         else:
             yield from host().iterate(iterable)
 
@@ -53,7 +49,7 @@ def cycle(iterable: Value, /) -> Iterator[Value]:
     for item in items:
         seen.append(item)
         if type(item) is Gap:
-            yield Gap(_any_of([*seen, *items]))
+            yield Gap(any_of([*seen, *items]))
             return
         yield item
     yield from itertools.cycle(seen)
@@ -90,7 +86,7 @@ def islice(iterable: Value, /, *bounds: Value) -> Iterator[Value]:
     items = host().iterate(iterable)
     for index, item in enumerate(items if part.stop is None else itertools.islice(items, max(start, part.stop))):
         if type(item) is Gap:
-            rest = Gap(_any_of([item, *items]))
+            rest = Gap(any_of([item, *items]))
             if isinstance(iterable, Stream):
                 iterable._position_ = rest
             yield rest
@@ -174,7 +170,7 @@ def product(*iterables: Value, repeat: Value = 1) -> Stream:
         raise Unsure
     pools = [list(host().iterate(iterable)) for iterable in iterables] * integer(repeat)
     if all(pools) and any(map(has_gap, pools)):
-        return Stream([Gap(tuple(map(_any_of, pools)))])
+        return Stream([Gap(tuple(map(any_of, pools)))])
     return Stream(itertools.product(*pools))
 
 

@@ -1,9 +1,9 @@
 """Rearranging, joining and splitting tensors."""
 
 from tftypes._analysis.models import reading
-from tftypes._analysis.models.reading import integer, is_size, size
+from tftypes._analysis.models.reading import axes_of, integer, is_size, size
 from tftypes._analysis.models.tensorflow import operands
-from tftypes._analysis.models.tensorflow.operands import axes, like, listed, matched, new, shape_of, sizes, tensor
+from tftypes._analysis.models.tensorflow.operands import like, listed, matched, new, shape_of, sizes, tensor
 from tftypes._analysis.models.tensorflow.operations import tf
 from tftypes._analysis.rules import Sizes, count_of, elements, layout, making, parts, suspicions
 from tftypes._analysis.shapes import (
@@ -37,19 +37,19 @@ def reshape(tensor: Value, shape: Value) -> Tensor:
 
 @tf()
 def transpose(a: Value, perm: Value = None, conjugate: Value = False) -> Tensor:
-    return like(tensor(a), layout.transpose(shape_of(a), axes(perm)))
+    return like(tensor(a), layout.transpose(shape_of(a), axes_of(perm)))
 
 
 @tf()
 def squeeze(input: Value, axis: Value = None) -> Tensor:
     x = tensor(input)
-    return like(x, x.shape and layout.squeeze(x.shape, axes(axis) or None), x.values)
+    return like(x, x.shape and layout.squeeze(x.shape, axes_of(axis) or None), x.values)
 
 
 @tf()
 def expand_dims(input: Value, axis: Value) -> Tensor:
     x = tensor(input)
-    return suspicions.on_purpose(like(x, layout.expand_dims(x.shape, axes(axis)), x.values))
+    return suspicions.on_purpose(like(x, layout.expand_dims(x.shape, axes_of(axis)), x.values))
 
 
 @tf()
@@ -144,7 +144,7 @@ def unstack(value: Value, num: Value = None, axis: Value = 0) -> Value:
 
 @tf("reverse")
 def reverse(tensor: Value, axis: Value) -> Tensor:
-    x, places = operands.tensor(tensor), axes(axis)
+    x, places = operands.tensor(tensor), axes_of(axis)
     return like(x, making.along(x.shape, places), x.values[::-1] if x.values and len(x.shape) == 1 and places else None)
 
 

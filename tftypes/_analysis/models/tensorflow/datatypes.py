@@ -97,15 +97,11 @@ _add_fact("min", lambda name: _limit(name, 0))
 _add_fact("max", lambda name: _limit(name, 1))
 _add_fact("as_numpy_dtype", _numpy_class)
 member.attribute("base_dtype")(lambda self: self)
-member.attribute("real_dtype")(lambda self: dtype_value(real_part(self.dtype)))
+member.attribute("real_dtype")(lambda self: dtype_value(dtypes.real_part(self.dtype)))
 # Keras has strings for dtypes where we may have this object, and code tests them with `"float" in dtype`.
 member.set("__contains__", lambda self, part: _fact(self, lambda name: host().operate("in", part, name)))
 member.set("startswith", lambda self, part: _fact(self, lambda name: host().call_method(name, "startswith", part)))
 
 
-def real_part(dtype: DType) -> DType:
-    return dtypes.mapped(dtype, lambda name: {"complex64": "float32", "complex128": "float64"}.get(name, name))
-
-
 def complex_of(dtype: DType) -> DType:
-    return dtypes.mapped(real_part(dtype), {"float32": "complex64", "float64": "complex128"}.get)
+    return dtypes.mapped(dtypes.real_part(dtype), {"float32": "complex64", "float64": "complex128"}.get)

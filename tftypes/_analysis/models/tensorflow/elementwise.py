@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from tftypes import _sizes
-from tftypes._analysis.models.tensorflow.datatypes import complex_of, real_part
+from tftypes._analysis.models.tensorflow.datatypes import complex_of
 from tftypes._analysis.models.tensorflow.operands import (
     INEXACT,
     NUMBERS,
@@ -23,29 +23,19 @@ from tftypes._analysis.models.tensorflow.operands import (
 )
 from tftypes._analysis.models.tensorflow.operations import Operations, tf, under
 from tftypes._analysis.rules import dtypes, elements, suspicions
+from tftypes._analysis.rules.dtypes import boolean, same
+from tftypes._analysis.rules.elements import on_sizes
 from tftypes._analysis.shapes import Clash, broadcast, has_rank, must_broadcast_to, same_shape
 from tftypes._analysis.values import DType, Gap, Instance, Tensor, Unknown, Value
-from tftypes._sizes import Expr, shape_text
+from tftypes._sizes import shape_text
 
 _Compute = Callable[..., Value] | None
 _BOOL, _ANY = ("bool",), (*dtypes.KINDS, "other")
 top_and_math, math_only, bitwise = under("", "math"), under("math"), under("bitwise")
 
 
-def _on_sizes(plain: Callable[[Value, Value], Value], symbolic: Callable[[Value, Value], Value]) -> _Compute:
-    return lambda a, b: (symbolic if isinstance(a, Expr) or isinstance(b, Expr) else plain)(a, b)
-
-
 def _comparison(symbol: str, plain: Callable[[Value, Value], Value]) -> _Compute:
-    return _on_sizes(plain, lambda a, b: _sizes.compare(symbol, a, b))
-
-
-def _same(dtype: DType) -> DType:
-    return dtype
-
-
-def _boolean(dtype: DType) -> DType:
-    return "bool"
+    return on_sizes(plain, lambda a, b: _sizes.compare(symbol, a, b))
 
 
 def _quotient(dtype: DType) -> DType:
@@ -61,7 +51,7 @@ def _add_unary(
     place: Operations,
     names: str,
     kinds: tuple[str, ...],
-    result: Callable[[DType], DType] = _same,
+    result: Callable[[DType], DType] = same,
     compute: _Compute = None,
 ) -> Callable[[Value], Tensor]:
     @place(names)
@@ -77,7 +67,7 @@ def _add_binary(
     place: Operations,
     names: str,
     kinds: tuple[str, ...],
-    result: Callable[[DType], DType] = _same,
+    result: Callable[[DType], DType] = same,
     compute: _Compute = None,
 ) -> Callable[[Value, Value], Tensor]:
     @place(names)
@@ -106,38 +96,38 @@ _add_unary(top_and_math, "square", NUMBERS, compute=lambda a: a * a)
 _add_unary(math_only, "log log1p expm1 rsqrt erf erfc erfinv erfcinv ndtri lgamma digamma rint log_sigmoid", INEXACT)
 _add_unary(math_only, "bessel_i0 bessel_i0e bessel_i1 bessel_i1e reciprocal_no_nan", INEXACT)
 _add_unary(math_only, "reciprocal conj", NUMBERS)
-_add_unary(math_only, "is_nan is_inf is_finite", ("float",), _boolean)
+_add_unary(math_only, "is_nan is_inf is_finite", ("float",), boolean)
 _add_unary(under("nn"), "sigmoid tanh", INEXACT)
 negative = _add_unary(top_and_math, "negative", NUMBERS, compute=operator.neg)
-absolute = _add_unary(top_and_math, "abs", NUMBERS, real_part, abs)
+absolute = _add_unary(top_and_math, "abs", NUMBERS, dtypes.real_part, abs)
 logical_not = _add_unary(top_and_math, "logical_not", _BOOL, compute=operator.not_)
 _add_unary(bitwise, "invert", ("int",))
 
-add = _add_binary(top_and_math, "add", (*NUMBERS, "other"), compute=_on_sizes(operator.add, _sizes.add))
-subtract = _add_binary(top_and_math, "subtract", NUMBERS, compute=_on_sizes(operator.sub, _sizes.subtract))
-multiply = _add_binary(top_and_math, "multiply", NUMBERS, compute=_on_sizes(operator.mul, _sizes.multiply))
+add = _add_binary(top_and_math, "add", (*NUMBERS, "other"), compute=on_sizes(operator.add, _sizes.add))
+subtract = _add_binary(top_and_math, "subtract", NUMBERS, compute=on_sizes(operator.sub, _sizes.subtract))
+multiply = _add_binary(top_and_math, "multiply", NUMBERS, compute=on_sizes(operator.mul, _sizes.multiply))
 divide = _add_binary(top_and_math, "divide truediv", _ANY, _quotient, operator.truediv)
-floor_divide = _add_binary(math_only, "floordiv", NUMBERS, compute=_on_sizes(operator.floordiv, _sizes.floor_divide))
-modulo = _add_binary(math_only, "floormod mod", NUMBERS, compute=_on_sizes(operator.mod, _sizes.modulo))
+floor_divide = _add_binary(math_only, "floordiv", NUMBERS, compute=on_sizes(operator.floordiv, _sizes.floor_divide))
+modulo = _add_binary(math_only, "floormod mod", NUMBERS, compute=on_sizes(operator.mod, _sizes.modulo))
 power = _add_binary(top_and_math, "pow", NUMBERS, compute=lambda a, b: a**b if 0 <= b <= 64 else None)
-_add_binary(top_and_math, "maximum", NUMBERS, compute=_on_sizes(max, lambda a, b: _sizes.extreme("Max", a, b)))
-_add_binary(top_and_math, "minimum", NUMBERS, compute=_on_sizes(min, lambda a, b: _sizes.extreme("Min", a, b)))
+_add_binary(top_and_math, "maximum", NUMBERS, compute=on_sizes(max, lambda a, b: _sizes.extreme("Max", a, b)))
+_add_binary(top_and_math, "minimum", NUMBERS, compute=on_sizes(min, lambda a, b: _sizes.extreme("Min", a, b)))
 _add_binary(top_and_math, "atan2", INEXACT)
 _add_binary(tf, "realdiv truncatediv truncatemod", NUMBERS)
 _add_binary(math_only, "squared_difference multiply_no_nan xlogy xlog1py xdivy", NUMBERS)
 _add_binary(math_only, "divide_no_nan", NUMBERS, _quotient)
 _add_binary(bitwise, "left_shift right_shift", ("int",))
 _add_binary(bitwise, "bitwise_and bitwise_or bitwise_xor", ("int",))
-_add_binary(top_and_math, "logical_and", _BOOL, _boolean, operator.and_)
-_add_binary(top_and_math, "logical_or", _BOOL, _boolean, operator.or_)
-_add_binary(math_only, "logical_xor", _BOOL, _boolean, operator.xor)
-equal = _add_binary(top_and_math, "equal", _ANY, _boolean, _comparison("==", operator.eq))
-not_equal = _add_binary(top_and_math, "not_equal", _ANY, _boolean, _comparison("!=", operator.ne))
+_add_binary(top_and_math, "logical_and", _BOOL, boolean, operator.and_)
+_add_binary(top_and_math, "logical_or", _BOOL, boolean, operator.or_)
+_add_binary(math_only, "logical_xor", _BOOL, boolean, operator.xor)
+equal = _add_binary(top_and_math, "equal", _ANY, boolean, _comparison("==", operator.eq))
+not_equal = _add_binary(top_and_math, "not_equal", _ANY, boolean, _comparison("!=", operator.ne))
 _ORDERINGS = {
-    "lt": _add_binary(top_and_math, "less", _ANY, _boolean, _comparison("<", operator.lt)),
-    "le": _add_binary(top_and_math, "less_equal", _ANY, _boolean, _comparison("<=", operator.le)),
-    "gt": _add_binary(top_and_math, "greater", _ANY, _boolean, _comparison(">", operator.gt)),
-    "ge": _add_binary(top_and_math, "greater_equal", _ANY, _boolean, _comparison(">=", operator.ge)),
+    "lt": _add_binary(top_and_math, "less", _ANY, boolean, _comparison("<", operator.lt)),
+    "le": _add_binary(top_and_math, "less_equal", _ANY, boolean, _comparison("<=", operator.le)),
+    "gt": _add_binary(top_and_math, "greater", _ANY, boolean, _comparison(">", operator.gt)),
+    "ge": _add_binary(top_and_math, "greater_equal", _ANY, boolean, _comparison(">=", operator.ge)),
 }
 
 
@@ -203,7 +193,7 @@ def add_operator(method: Operations, name: str, apply: Callable[[Value, Value], 
 @under("math")("real imag angle")
 def part(input: Value) -> Tensor:
     x = tensor(input)
-    return new(x.shape, real_part(x.dtype))
+    return new(x.shape, dtypes.real_part(x.dtype))
 
 
 @under("", "dtypes")("complex")

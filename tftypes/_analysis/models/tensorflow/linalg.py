@@ -1,13 +1,13 @@
 """Products and matrices."""
 
-from tftypes._analysis.models.reading import flag, integer, sequence, text
+from tftypes._analysis.models.reading import axes_of, flag, integer, sequence, text
+from tftypes._analysis.models.results import named
 from tftypes._analysis.models.tensorflow import operands
-from tftypes._analysis.models.tensorflow.datatypes import asked, real_part
-from tftypes._analysis.models.tensorflow.operands import axes, like, matched, new, shape_of, tensor
+from tftypes._analysis.models.tensorflow.datatypes import asked
+from tftypes._analysis.models.tensorflow.operands import like, matched, new, shape_of, tensor
 from tftypes._analysis.models.tensorflow.operations import under
 from tftypes._analysis.models.tensorflow.reductions import norm
-from tftypes._analysis.models.tensorflow.selecting import named
-from tftypes._analysis.rules import layout, making, products
+from tftypes._analysis.rules import dtypes, layout, making, products
 from tftypes._analysis.shapes import Shape, agree, broadcast, last, ranked, same_shape
 from tftypes._analysis.values import Tensor, Value
 from tftypes._sizes import Dim, add, extreme, shape_text
@@ -40,7 +40,7 @@ def matvec(a: Value, b: Value, transpose_a: Value = False, adjoint_a: Value = Fa
 @top_and_linalg()
 def tensordot(a: Value, b: Value, axes: Value) -> Tensor:
     is_pair = isinstance(axes, (tuple, list))
-    contracted = [operands.axes(side) or () for side in sequence(axes)] if is_pair else integer(axes)
+    contracted = [axes_of(side) or () for side in sequence(axes)] if is_pair else integer(axes)
     return new(products.tensordot(shape_of(a), shape_of(b), contracted), matched(a, b))
 
 
@@ -148,7 +148,7 @@ linalg.set("eigvalsh", lambda tensor: eigh(tensor)[0])
 def svd(tensor: Value, full_matrices: Value = False, compute_uv: Value = True) -> Value:
     x = operands.tensor(tensor)
     left, diagonal, right = products.svd(x.shape, flag(full_matrices))
-    values = new(diagonal, real_part(x.dtype))
+    values = new(diagonal, dtypes.real_part(x.dtype))
     return (values, like(x, left), like(x, layout.matrix_transpose(right))) if flag(compute_uv) else values
 
 
@@ -167,7 +167,7 @@ def normalize(tensor: Value, ord: Value = "euclidean", axis: Value = None) -> Va
 
 @under("linalg", "math", "nn")()
 def l2_normalize(x: Value, axis: Value = None, epsilon: Value = 1e-12, dim: Value = None) -> Tensor:
-    return like(tensor(x), making.along(shape_of(x), axes(axis)))
+    return like(tensor(x), making.along(shape_of(x), axes_of(axis)))
 
 
 @linalg()

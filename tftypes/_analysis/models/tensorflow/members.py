@@ -1,6 +1,7 @@
 """What the tensors of TensorFlow and of Keras both have: attributes, conversions, iteration and assignment."""
 
 from tftypes._analysis.host import host
+from tftypes._analysis.models.reading import as_number, only_value
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.tensorflow.datatypes import dtype_value
 from tftypes._analysis.models.tensorflow.dynamic import is_dynamic, shape_given, static_shape
@@ -40,20 +41,12 @@ def to_numpy(self: Tensor) -> Value:
     return Tensor(self.shape, self.dtype, "numpy", values, kind=f"numpy.{self.dtype}" if is_scalar else None)
 
 
-def _only_value(x: Tensor, purpose: str) -> Value:
-    """The one element, or None if it is not known."""
-    sizes = [size for size in x.shape if isinstance(size, int)]
-    if any(size > 1 for size in sizes) and 0 not in sizes:
-        raise Clash(f"{purpose} takes one element, but {{input}} is {x!r}")
-    return x.values[0] if x.values and not isinstance(x.values[0], Unknown) else None
-
-
 def _element(kind: Kind) -> Unknown:
     return host().unknown("a number read from a tensor", "", kind, free=kind == "bool")
 
 
 def _truth(self: Tensor) -> Value:
-    value = _only_value(self, "a test of truth")
+    value = only_value(self, "a test of truth")
     if value is None and self.origin is not None and _is_about_sizes(self):
         return host().unknown("a test of a size that is not known", "", "bool")
     return _element("bool") if value is None else host().operate("!=", value, 0)
@@ -64,22 +57,10 @@ def _is_about_sizes(test: Tensor) -> bool:
     return not any(isinstance(one, Tensor) and dtypes.kind(one.dtype) == "float" for one in test.origin.arguments)
 
 
-def _to_int(self: Tensor) -> Value:
-    value = _only_value(self, "int()")
-    if value is None or (isinstance(value, float) and not abs(value) < 2**63):
-        return _element("int")
-    return value if isinstance(value, Expr) else int(value)
-
-
 def _to_index(self: Tensor) -> Value:
     if dtypes.kind(self.dtype) != "int" or self.shape:
         raise Unsure
-    return _to_int(self)
-
-
-def _to_float(self: Tensor) -> Value:
-    value = _only_value(self, "float()")
-    return _element("float") if value is None or isinstance(value, Expr) else float(value)
+    return as_number(self, "int", _element)
 
 
 def _first_size(x: Tensor, purpose: str) -> Dim:
@@ -126,9 +107,9 @@ _CONVERSIONS = {
     "numpy": to_numpy,
     "__array__": lambda self, dtype=None: to_numpy(self),
     "__bool__": _truth,
-    "__int__": _to_int,
+    "__int__": lambda self: as_number(self, "int", _element),
     "__index__": _to_index,
-    "__float__": _to_float,
+    "__float__": lambda self: as_number(self, "float", _element),
     "__len__": lambda self: size_value(_first_size(self, "len()"), self.cause),
 }
 

@@ -140,8 +140,7 @@ def weighted_cross_entropy_with_logits(labels: Value, logits: Value, pos_weight:
 def compute_average_loss(
     per_example_loss: Value, sample_weight: Value = None, global_batch_size: Value = None
 ) -> Tensor:
-    dtype = tensor(per_example_loss).dtype
-    return new((), dtype if dtypes.kind(dtype) == "float" else None)
+    return new((), dtypes.if_float(tensor(per_example_loss).dtype))
 
 
 @nn("nce_loss sampled_softmax_loss")

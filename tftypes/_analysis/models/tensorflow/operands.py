@@ -1,14 +1,13 @@
 """Arguments as the tensors that TensorFlow converts them to, and its refusal to mix dtypes."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from tftypes._analysis.host import host
-from tftypes._analysis.models import reading
 from tftypes._analysis.models.tensorflow.dynamic import StaticShape, has_shown_none, shape_given
-from tftypes._analysis.rules import count_of, dtypes, elements
+from tftypes._analysis.rules import dtypes, elements
 from tftypes._analysis.rules.elements import Elements
-from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, has_rank, ranked, same_shape, tidy
+from tftypes._analysis.rules.parts import pack
+from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, has_rank, ranked
 from tftypes._analysis.values import (
     MAX_VALUES,
     DType,
@@ -24,8 +23,7 @@ from tftypes._analysis.values import (
     size_value,
 )
 from tftypes._analysis.values.joining import kind_of
-from tftypes._analysis.values.tensors import join_shapes
-from tftypes._sizes import Dim, shape_text
+from tftypes._sizes import Dim
 
 # Unlike the host's settings, this still holds when a function is run on its own.
 BEHAVIOUR: Instance = Instance()
@@ -37,7 +35,6 @@ _DEFAULTS = {"bool": "bool", "int": "int32", "float": "float32", "complex": "com
 _INT_OR_BOOL = Family("int32", frozenset({"int32", "bool"}))  # `&` of two unknown bools is taken for an int.
 _PLAIN = frozenset({int, Measured, float})
 _HALVES = ("float16", "bfloat16")
-_KIND_TEXTS = {"bool": "bools", "int": "integers", "float": "floats", "complex": "complex numbers"}
 _MAX_DEPTH = 32
 
 
@@ -103,15 +100,11 @@ def _packed(items: Sequence[Value], depth: int) -> Tensor:
         return new((len(items),), "float32" if float in types else "int32", items if len(items) <= MAX_VALUES else None)
     distinct = {id(item): item.item if type(item) is Gap else item for item in items}
     parts = {key: tensor(item, depth + 1) for key, item in distinct.items()}
-    sure = list(dict.fromkeys(parts[id(item)].shape for item in items if type(item) is not Gap))
-    shape = sure[0] if sure else reduce(join_shapes, [part.shape for part in parts.values()])
-    for other in sure[1:]:
-        shape = same_shape(shape, other, f"cannot make one tensor of {shape_text(shape)} and {shape_text(other)}")
-    whole = tidy((count_of(items), *shape))
+    whole = pack(items, parts, "tensor")
     values = None
     if elements.small(whole) is not None and not has_gap(items):
         listed = [parts[id(item)] for item in items]
-        values = elements.concat(listed) if shape else [(one.values or (size_value(None),))[0] for one in listed]
+        values = elements.concat(listed) if whole[1:] else [(one.values or (size_value(None),))[0] for one in listed]
     return new(whole, _packed_dtype([(item, parts[key]) for key, item in distinct.items()]), values)
 
 
@@ -174,7 +167,7 @@ def must_hold(dtype: DType, kinds: tuple[str, ...], what: str = "{input}") -> DT
         return dtype
     if not is_strict():
         return None
-    wanted = "numbers" if kinds == NUMBERS else _KIND_TEXTS[kinds[0]]
+    wanted = "numbers" if kinds == NUMBERS else dtypes.NOUNS[kinds[0]]
     raise Clash(f"{what} must hold {wanted}, but it is {dtype}", about_dtype=True)
 
 
@@ -202,15 +195,6 @@ def sizes(value: Value) -> Shape:
         if any(type(item) is float for item in value) and not any(isinstance(item, Tensor) for item in value):
             raise Clash("a size must be an int, but this one is a float: divide with //")
     return shape_given(value)
-
-
-def axes(value: Value) -> tuple[int, ...] | None:
-    """None, an axis or several, perhaps in a tensor."""
-    if isinstance(value, Tensor) and value.shape:
-        if value.values is None:
-            raise Unsure
-        value = value.values
-    return reading.axes(value)
 
 
 def number(value: Value) -> Value:

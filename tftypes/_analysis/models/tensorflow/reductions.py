@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-from tftypes._analysis.models.reading import flag, integer, size
+from tftypes._analysis.models.reading import axes_of, flag, integer, size
 from tftypes._analysis.models.tensorflow import operands
-from tftypes._analysis.models.tensorflow.datatypes import asked, real_part
+from tftypes._analysis.models.tensorflow.datatypes import asked
 from tftypes._analysis.models.tensorflow.operands import (
     INEXACT,
     NUMBERS,
-    axes,
     dtype_among,
     from_data,
     like,
@@ -28,7 +27,7 @@ top_and_math, math = under("", "math"), under("math")
 
 def reduced(shape: Shape, axis: Value, keepdims: Value) -> Shape:
     try:
-        places = axes(axis)
+        places = axes_of(axis)
         return shape if places == () else making.reduce(shape, places and tuple(set(places)), flag(keepdims))
     except Unsure:
         return UNKNOWN
@@ -43,7 +42,7 @@ def _add_reduction(
         shape, values = reduced(x.shape, axis, keepdims), None
         is_exact = dtypes.kind(x.dtype) in ("int", "bool") and x.values and Unknown not in map(type, x.values)
         if compute and is_exact and shape != UNKNOWN:
-            values = elements.reduce(x, axes(axis), compute)
+            values = elements.reduce(x, axes_of(axis), compute)
         made = new(shape, dtype_among(kinds, input_tensor), values)
         return suspicions.on_purpose(made) if keepdims is True else made
 
@@ -62,7 +61,7 @@ _add_reduction(math, "reduce_euclidean_norm", NUMBERS)
 @math("reduce_std reduce_variance")
 def spread(input_tensor: Value, axis: Value = None, keepdims: Value = False) -> Tensor:
     x = tensor(input_tensor)
-    return new(reduced(x.shape, axis, keepdims), real_part(must_hold(x.dtype, INEXACT)))
+    return new(reduced(x.shape, axis, keepdims), dtypes.real_part(must_hold(x.dtype, INEXACT)))
 
 
 @math()

@@ -1,8 +1,7 @@
 """Gathering, scattering, slicing, sorting and searching."""
 
-from functools import cache
-
 from tftypes._analysis.models.reading import integer, size
+from tftypes._analysis.models.results import named
 from tftypes._analysis.models.tensorflow import operands
 from tftypes._analysis.models.tensorflow.datatypes import asked
 from tftypes._analysis.models.tensorflow.operands import from_data, like, matched, new, shape_of, sizes, tensor
@@ -21,21 +20,8 @@ from tftypes._analysis.shapes import (
     tidy,
     with_rank,
 )
-from tftypes._analysis.values import Class, DType, Tensor, Value, record
+from tftypes._analysis.values import DType, Tensor, Value
 from tftypes._sizes import Dim, shape_text, subtract
-
-
-@cache
-def _result_class(name: str, fields: tuple[str, ...]) -> Class:
-    # Named tuples need the rows of Python's own types, which few of TensorFlow's do.
-    from tftypes._analysis.models.python.records import tuple_class
-
-    return tuple_class(name, fields)
-
-
-def named(name: str, /, **fields: Value) -> Value:
-    """The named tuple that an operation with several results gives."""
-    return record(_result_class(name, tuple(fields)), fields.values())
 
 
 @tf()

@@ -1,7 +1,8 @@
 """`tf.signal` and `tf.audio`."""
 
 from tftypes._analysis.models.reading import flag, integer, size
-from tftypes._analysis.models.tensorflow.datatypes import asked, complex_of, real_part
+from tftypes._analysis.models.results import named
+from tftypes._analysis.models.tensorflow.datatypes import asked, complex_of
 from tftypes._analysis.models.tensorflow.operands import (
     dtype_among,
     from_data,
@@ -13,8 +14,7 @@ from tftypes._analysis.models.tensorflow.operands import (
     tensor,
 )
 from tftypes._analysis.models.tensorflow.operations import under
-from tftypes._analysis.models.tensorflow.selecting import named
-from tftypes._analysis.rules import making, not_negative
+from tftypes._analysis.rules import dtypes, making, not_negative
 from tftypes._analysis.shapes import last, locate, replaced, size_at, with_rank
 from tftypes._analysis.values import Tensor, Value
 from tftypes._sizes import Dim, add, ceil_divide, floor_divide, multiply, subtract
@@ -68,7 +68,7 @@ def inverse_stft(
     stfts: Value, frame_length: Value, frame_step: Value, fft_length: Value = None, window_fn: Value = None
 ) -> Tensor:
     x = tensor(stfts)
-    return overlapped(new((*last(x.shape, 1)[0], size(frame_length)), real_part(x.dtype)), frame_step)
+    return overlapped(new((*last(x.shape, 1)[0], size(frame_length)), dtypes.real_part(x.dtype)), frame_step)
 
 
 @signal("fft ifft fft2d ifft2d fft3d ifft3d")
@@ -97,7 +97,7 @@ def _add_real_transforms(suffix: str, rank: int) -> None:
         lead, (*others, final) = last(x.shape, rank, "{input}")
         usual = (*others, making.signal_length(final))
         lengths = usual if fft_length is None else with_rank(sizes(fft_length), rank, "the length")
-        return new((*lead, *lengths), real_part(x.dtype))
+        return new((*lead, *lengths), dtypes.real_part(x.dtype))
 
 
 for _rank, _suffix in enumerate(("", "2d", "3d"), 1):

@@ -8,7 +8,7 @@ from tftypes._analysis.models.torch import batches, strides
 from tftypes._analysis.models.torch.common import is_interpreted, must_be_extents, tensor
 from tftypes._analysis.models.torch.measuring import cancelled, keeps_first
 from tftypes._analysis.models.torch.objects import item_size
-from tftypes._analysis.models.torch.promotion import must_be, to_complex, to_real
+from tftypes._analysis.models.torch.promotion import must_be, to_complex
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row, reshaping
 from tftypes._analysis.rules import dtypes, elements, layout, making, suspicions, total
 from tftypes._analysis.rules.elements import Elements
@@ -208,7 +208,7 @@ def expand_as(input: Value, other: Value) -> Tensor:
 def sum_to_size(input: Value, *sizes: Value, size: Value = None) -> Tensor:
     x, shape = tensor(input), reading.spread_sizes(sizes if size is None else (size,))
     must_broadcast_to(shape, x.shape)
-    return Tensor(shape, x.dtype if dtypes.kind(x.dtype) == "float" else None, "torch", view_of=x)
+    return Tensor(shape, dtypes.if_float(x.dtype), "torch", view_of=x)
 
 
 @TORCH()
@@ -377,7 +377,7 @@ def diag(input: Value, diagonal: Value = 0) -> Tensor:
 def view_as_real(input: Value) -> Tensor:
     x = tensor(input)
     must_be(x, "complex")
-    return x.like((*x.shape, 2), to_real(x.dtype))
+    return x.like((*x.shape, 2), dtypes.real_part(x.dtype))
 
 
 @TORCH()

@@ -2,12 +2,11 @@
 
 from tftypes._analysis.host import Host, host
 from tftypes._analysis.models.reading import size
+from tftypes._analysis.rules import dtypes
 from tftypes._analysis.shapes import UNKNOWN, Clash, Unsure, has_rank
-from tftypes._analysis.values import DType, DTypeObject, Family, Tensor, Unknown, Value
+from tftypes._analysis.values import DType, DTypeObject, Tensor, Unknown, Value
 from tftypes._sizes import Dim
 
-# Code that we did not see may have changed the default, or converted a layer.
-USUAL_FLOAT = Family("float32", frozenset({"float16", "bfloat16", "float32", "float64"}))
 _MAKE_ARRAYS = frozenset({"array", "asarray", "astype", "concatenate", "numpy", "stack"})
 _MAX_ANCESTORS = 200
 
@@ -79,7 +78,7 @@ def default_float() -> DType:
     current = host()
     chosen = current.settings.get("torch.default_dtype")
     if chosen is None:
-        return "float32" if current.sees_whole_program else USUAL_FLOAT
+        return "float32" if current.sees_whole_program else dtypes.USUAL_FLOAT
     return chosen.dtype if isinstance(chosen, DTypeObject) else None
 
 

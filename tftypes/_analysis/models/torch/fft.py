@@ -3,7 +3,7 @@
 from tftypes._analysis.models import reading
 from tftypes._analysis.models.torch.common import asked_dtype, default_float, tensor
 from tftypes._analysis.models.torch.numbers import made
-from tftypes._analysis.models.torch.promotion import inexact, must_be, to_complex, to_real
+from tftypes._analysis.models.torch.promotion import inexact, must_be, to_complex
 from tftypes._analysis.models.torch.rows import BOTH, Rows
 from tftypes._analysis.rules import dtypes, making
 from tftypes._analysis.shapes import Clash, Unsure, agree, locate_all, ranked, replaced, size_at
@@ -28,7 +28,9 @@ def _transformed(x: Tensor, lengths: Value, dim: Value, last_axis: str) -> Tenso
         length = making.frequencies(length)
     elif last_axis == "restored" and (sizes is None or sizes[-1] == -1):
         length = making.signal_length(length)
-    return made(replaced(shape, places[-1], length), (to_real if last_axis == "restored" else to_complex)(dtype))
+    return made(
+        replaced(shape, places[-1], length), (dtypes.real_part if last_axis == "restored" else to_complex)(dtype)
+    )
 
 
 def _add_transforms(names: str, last_axis: str) -> None:
@@ -102,7 +104,7 @@ def stft(
     dtype = x.dtype if window is None or tensor(window).dtype == x.dtype else None
     if return_complex is None or reading.flag(return_complex):
         return made(shape, to_complex(dtype))
-    return made((*shape, 2), to_real(dtype))
+    return made((*shape, 2), dtypes.real_part(dtype))
 
 
 @BOTH()
@@ -124,6 +126,6 @@ def istft(
         raise Clash(f"istft takes one spectrogram or a batch of them, but {{input}} is {x}")
     whole = add(width, multiply(_hop(hop_length, width), subtract(sizes[-1], 1)))
     samples = subtract(whole, multiply(floor_divide(width, 2), 2 * reading.flag(center)))
-    dtype = x.dtype if window is None or tensor(window).dtype == to_real(x.dtype) else None
+    dtype = x.dtype if window is None or tensor(window).dtype == dtypes.real_part(x.dtype) else None
     shape = (*sizes[:-2], samples if length is None else reading.size(length))
-    return made(shape, dtype if reading.flag(return_complex) else to_real(dtype))
+    return made(shape, dtype if reading.flag(return_complex) else dtypes.real_part(dtype))

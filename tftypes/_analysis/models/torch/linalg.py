@@ -1,13 +1,15 @@
 """torch.linalg, and its older names in torch itself."""
 
 from tftypes._analysis.models import reading
-from tftypes._analysis.models.torch import arranging, products
+from tftypes._analysis.models.results import named
+from tftypes._analysis.models.torch import arranging
 from tftypes._analysis.models.torch.common import asked_dtype, tensor
 from tftypes._analysis.models.torch.numbers import made
-from tftypes._analysis.models.torch.promotion import is_autocast, must_be, shared, summed, to_complex, to_real, widened
+from tftypes._analysis.models.torch.products import cross, matmul
+from tftypes._analysis.models.torch.promotion import is_autocast, must_be, shared, summed, to_complex, widened
 from tftypes._analysis.models.torch.reductions import reduced
-from tftypes._analysis.models.torch.results import named
 from tftypes._analysis.models.torch.rows import BOTH, TORCH, Rows
+from tftypes._analysis.rules import dtypes, products
 from tftypes._analysis.shapes import Shape, Unsure, agree, broadcast, element_count, has_rank, last, ranked, tidy
 from tftypes._analysis.values import DType, Tensor, Value
 from tftypes._sizes import Dim, extreme
@@ -67,7 +69,7 @@ def determinant(input: Value = None, *, A: Value = None) -> Tensor:
 @BOTH()
 def slogdet(input: Value) -> Value:
     sign = determinant(input)
-    return named(sign=sign, logabsdet=made(sign.shape, to_real(sign.dtype)))
+    return named(sign=sign, logabsdet=made(sign.shape, dtypes.real_part(sign.dtype)))
 
 
 @_LINALG("pinv")
@@ -87,13 +89,13 @@ def matrix_rank(A: Value, *settings: Value, **options: Value) -> Tensor:
 @_LINALG()
 def cond(A: Value, p: Value = None) -> Tensor:
     lead, _, _, dtype = _matrices(A)
-    return made(lead, to_real(dtype))
+    return made(lead, dtypes.real_part(dtype))
 
 
 @_LINALG()
 def eigvalsh(A: Value, UPLO: Value = "L") -> Tensor:
     lead, side, dtype = _squares(A)
-    return made((*lead, side), to_real(dtype))
+    return made((*lead, side), dtypes.real_part(dtype))
 
 
 @_LINALG()
@@ -116,14 +118,14 @@ def eig(A: Value) -> Value:
 @_LINALG()
 def svdvals(A: Value, *, driver: Value = None) -> Tensor:
     lead, rows, columns, dtype = _matrices(A)
-    return made((*lead, extreme("Min", rows, columns)), to_real(dtype))
+    return made((*lead, extreme("Min", rows, columns)), dtypes.real_part(dtype))
 
 
 @_LINALG()
 def svd(A: Value, full_matrices: Value = True, *, driver: Value = None) -> Value:
-    lead, rows, columns, dtype = _matrices(A)
-    left, right = (rows, columns) if reading.flag(full_matrices) else [extreme("Min", rows, columns)] * 2
-    return named(U=made((*lead, rows, left), dtype), S=svdvals(A), Vh=made((*lead, right, columns), dtype))
+    dtype = _matrices(A)[-1]
+    left, _, right = products.svd(tensor(A).shape, reading.flag(full_matrices))
+    return named(U=made(left, dtype), S=svdvals(A), Vh=made(right, dtype))
 
 
 @BOTH("svd")
@@ -136,14 +138,18 @@ def old_svd(input: Value, some: Value = True, compute_uv: Value = True) -> Value
 def low_rank(A: Value, q: Value = None, *settings: Value, **options: Value) -> Value:
     lead, rows, columns, dtype = _matrices(A)
     rank = extreme("Min", 6 if q is None else reading.size(q), extreme("Min", rows, columns))
-    return made((*lead, rows, rank), dtype), made((*lead, rank), to_real(dtype)), made((*lead, columns, rank), dtype)
+    return (
+        made((*lead, rows, rank), dtype),
+        made((*lead, rank), dtypes.real_part(dtype)),
+        made((*lead, columns, rank), dtype),
+    )
 
 
 @_LINALG()
 def qr(A: Value, mode: Value = "reduced") -> Value:
-    lead, rows, columns, dtype = _matrices(A)
-    inner = rows if reading.text(mode) == "complete" else extreme("Min", rows, columns)
-    return named(Q=made((0,) if mode == "r" else (*lead, rows, inner), dtype), R=made((*lead, inner, columns), dtype))
+    dtype = _matrices(A)[-1]
+    q, r = products.qr(tensor(A).shape, reading.text(mode) == "complete")
+    return named(Q=made((0,) if mode == "r" else q, dtype), R=made(r, dtype))
 
 
 @BOTH("qr")
@@ -259,7 +265,7 @@ def lstsq(A: Value, B: Value, rcond: Value = None, *, driver: Value = None) -> V
 def norm(input: Value, ord: Value = None, dim: Value = None, keepdim: Value = False, *, dtype: Value = None) -> Tensor:
     x = tensor(input)
     must_be(x, "float complex")
-    return reduced(x, dim, keepdim, widened(to_real(asked_dtype(dtype, x.dtype))))
+    return reduced(x, dim, keepdim, widened(dtypes.real_part(asked_dtype(dtype, x.dtype))))
 
 
 @_LINALG()
@@ -279,7 +285,7 @@ def vecdot(x: Value, y: Value, *, dim: Value = -1) -> Tensor:
 def multi_dot(tensors: Value) -> Tensor:
     first, *others = [tensor(one) for one in reading.sequence(tensors)] or [tensor(None)]
     for other in others:
-        first = products.matmul(first, other)
+        first = matmul(first, other)
     return first.like(first.shape)
 
 
@@ -289,6 +295,6 @@ def vander(x: Value, *, N: Value = None) -> Tensor:
     return made((*lead, length, length if N is None else reading.size(N)), summed(tensor(x).dtype))
 
 
-_LINALG("matmul")(products.matmul)
-_LINALG("cross")(lambda input, other, *, dim=-1: products.cross(input, other, dim))
+_LINALG("matmul")(matmul)
+_LINALG("cross")(lambda input, other, *, dim=-1: cross(input, other, dim))
 _LINALG("diagonal")(lambda A, *, offset=0, dim1=-2, dim2=-1: arranging.diagonal(A, offset, dim1, dim2))

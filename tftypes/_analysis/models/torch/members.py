@@ -19,7 +19,7 @@ from tftypes._analysis.models.torch.objects import (
     legacy_dtype,
     of_machine,
 )
-from tftypes._analysis.models.torch.promotion import must_be, to_real
+from tftypes._analysis.models.torch.promotion import must_be
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, Row
 from tftypes._analysis.rules import dtypes, elements, offsets, suspicions
 from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, element_count, has_rank, locate
@@ -191,7 +191,7 @@ def set_(self: Tensor, source: Value = None, *layout: Value, **named_layout: Val
 
 @_OWN.attribute("real")
 def _real(input: Value) -> Tensor:
-    return converted(tensor(input), to_real(tensor(input).dtype))
+    return converted(tensor(input), dtypes.real_part(tensor(input).dtype))
 
 
 @_OWN.attribute("imag")

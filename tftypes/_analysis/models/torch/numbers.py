@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Sequence
 
 from tftypes._analysis.host import host
-from tftypes._analysis.models.torch.common import USUAL_FLOAT
 from tftypes._analysis.rules import dtypes, elements
 from tftypes._analysis.rules.elements import Elements
 from tftypes._analysis.shapes import Shape
@@ -32,7 +31,7 @@ def held(values: Sequence[Value], dtype: DType, computed: bool = False) -> Eleme
         if any(type(value) is Rough and is_near(value, steps(value)) for value in values):
             return None
         return elements.cast(values, dtype)
-    if dtype == USUAL_FLOAT:
+    if dtype == dtypes.USUAL_FLOAT:
         dtype, computed = "float32", True
     rounded = elements.cast(values, dtype) if dtype in ("float32", "float64") else None
     if rounded is None or not all(map(math.isfinite, rounded)):

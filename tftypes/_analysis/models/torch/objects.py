@@ -1,7 +1,6 @@
 """torch's classes and constants: tensors, sizes, dtypes and devices."""
 
 import math
-import sys
 
 from tftypes._analysis.findings import Cause
 from tftypes._analysis.host import host
@@ -9,7 +8,7 @@ from tftypes._analysis.models import reading
 from tftypes._analysis.models.table import Names, lookup
 from tftypes._analysis.models.torch.common import default_float
 from tftypes._analysis.models.torch.creation import legacy
-from tftypes._analysis.models.torch.promotion import to_complex, to_real
+from tftypes._analysis.models.torch.promotion import to_complex
 from tftypes._analysis.rules import dtypes
 from tftypes._analysis.shapes import Unsure, element_count
 from tftypes._analysis.values import (
@@ -65,7 +64,7 @@ _DTYPE.attribute("is_floating_point")(lambda self: is_of_kind(self.dtype, "float
 _DTYPE.attribute("is_complex")(lambda self: is_of_kind(self.dtype, "complex"))
 _DTYPE.attribute("is_signed")(lambda self: is_signed(self.dtype))
 _DTYPE.attribute("itemsize")(lambda self: item_size(self.dtype))
-_DTYPE.set("to_real", lambda self: dtype_value(to_real(self.dtype)))
+_DTYPE.set("to_real", lambda self: dtype_value(dtypes.real_part(self.dtype)))
 _DTYPE.set("to_complex", lambda self: dtype_value(to_complex(self.dtype)))
 _DTYPE.set("__str__ __repr__", lambda self: f"torch.{reading.text(self.dtype)}")
 
@@ -170,21 +169,15 @@ _TORCH.set("version.cuda version.hip version.xpu", Unknown(Cause("the build of t
 Names("torch.device").set("__eq__ __ne__", lambda self, other: of_machine("bool"))
 
 
-# dtype: (eps, the greatest value, the least normal one, resolution)
-_FLOAT_LIMITS = {
-    "float16": (2.0**-10, 65504.0, 2.0**-14, 1e-3),
-    "bfloat16": (2.0**-7, (2 - 2.0**-7) * 2.0**127, 2.0**-126, 1e-2),
-    "float32": (2.0**-23, (2 - 2.0**-23) * 2.0**127, 2.0**-126, 1e-6),
-    "float64": (sys.float_info.epsilon, sys.float_info.max, sys.float_info.min, 1e-15),
-}
+_RESOLUTIONS = {"float16": 1e-3, "bfloat16": 1e-2, "float32": 1e-6, "float64": 1e-15}
 
 
 @_TORCH("finfo")
 class FloatInfo(Instance):
     def __init__(self, type: Value = None) -> None:
-        dtype = to_real(default_float() if type is None else legacy_dtype(type))
+        dtype = dtypes.real_part(default_float() if type is None else legacy_dtype(type))
         unknown = host().unknown("a limit of a dtype that is not known", kind="float")
-        limits: Value = _FLOAT_LIMITS.get(str(dtype)) if isinstance(dtype, str) else None
+        limits: Value = (*dtypes.float_limits(dtype), _RESOLUTIONS[dtype]) if dtype in _RESOLUTIONS else None
         self.eps, self.max, self.tiny, self.resolution = limits or [unknown] * 4
         self.min, self.smallest_normal = -self.max if limits else unknown, self.tiny
         self.bits = dtypes.bits(dtype) or unknown.derived("int")

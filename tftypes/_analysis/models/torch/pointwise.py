@@ -6,20 +6,13 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from tftypes._analysis.host import host
+from tftypes._analysis.models.results import named
 from tftypes._analysis.models.torch.common import tensor
 from tftypes._analysis.models.torch.numbers import held, made, number, smooth, stepped
-from tftypes._analysis.models.torch.promotion import (
-    inexact,
-    must_be,
-    result_type,
-    shared,
-    to_complex,
-    to_real,
-    widened,
-)
-from tftypes._analysis.models.torch.results import named
+from tftypes._analysis.models.torch.promotion import inexact, must_be, result_type, shared, to_complex, widened
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row, writing
 from tftypes._analysis.rules import dtypes, elements, offsets, suspicions
+from tftypes._analysis.rules.dtypes import boolean, same
 from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, broadcast, has_rank, must_broadcast_to
 from tftypes._analysis.values import DType, Tensor, Unknown, Value
 
@@ -59,14 +52,6 @@ def _computed(compute: Callable[..., Value], shape: Shape, dtype: DType, operand
         converted.append(source if source.dtype == dtype else Tensor(source.shape, values=held(values, dtype)))
     host().spend(math.prod(elements.small(shape) or ()) // 8)
     return elements.elementwise(compute, shape, *converted)
-
-
-def same(dtype: DType) -> DType:
-    return dtype
-
-
-def boolean(dtype: DType) -> DType:
-    return "bool"
 
 
 def unary(typing: Typing, compute: Compute = None, kinds: str = "") -> Row:
@@ -126,10 +111,10 @@ _add_each(same, {"neg negative": smooth(operator.neg)}, "int float complex")
 _add_each(same, {"ceil": stepped(math.ceil), "floor": stepped(math.floor), "fix trunc": stepped(math.trunc)})
 _add_each(same, {"sign sgn": lambda value: (value > 0) - (value < 0), "relu": smooth(lambda value: max(value, 0))})
 _add_each(same, {"frac conj_physical": None})
-_add_each(to_real, {"abs absolute": smooth(abs)})
+_add_each(dtypes.real_part, {"abs absolute": smooth(abs)})
 _add_each(boolean, {"logical_not": operator.not_})
 BOTH("square", "_")(unary(lambda dtype: "int64" if dtype == "bool" else widened(dtype), smooth(lambda v: v * v)))
-BOTH("angle")(unary(lambda dtype: to_real(inexact(dtype))))
+BOTH("angle")(unary(lambda dtype: dtypes.real_part(inexact(dtype))))
 # Known elements are always finite.
 BOTH("isnan isinf isneginf isposinf")(unary(boolean, lambda value: False))
 BOTH("isfinite isreal")(unary(boolean, lambda value: True))
@@ -139,7 +124,7 @@ BOTH("nan_to_num", "_")(with_settings(same))
 BOTH("hardshrink prelu bernoulli")(with_settings(same))
 TORCH("poisson binomial fill threshold")(with_settings(same))
 METHOD("polygamma", "_")(with_settings(inexact))
-METHOD("__abs__")(unary(to_real, smooth(abs)))
+METHOD("__abs__")(unary(dtypes.real_part, smooth(abs)))
 METHOD("__neg__")(unary(same, smooth(operator.neg), "int float complex"))
 
 

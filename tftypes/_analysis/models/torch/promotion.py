@@ -9,13 +9,11 @@ from tftypes._analysis.rules.dtypes import KINDS, bits, kind, mapped, names, sca
 from tftypes._analysis.shapes import Clash, Run
 from tftypes._analysis.values import DType, DTypeObject, Family, Tensor, Value
 
-FLOATS = frozenset({"float16", "bfloat16", "float32", "float64"})
+FLOATS = frozenset(dtypes.FLOATS)
 ANY_FLOAT = Family("?", FLOATS)
 _COMPLEX = {"float16": "complex32", "bfloat16": "complex64", "float32": "complex64", "float64": "complex128"}
-_REAL = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
-_ORDINARY = {"bool", "uint8", "int8", "int16", "int32", "int64", *FLOATS, *_REAL}
+_ORDINARY = {"bool", "uint8", "int8", "int16", "int32", "int64", *FLOATS, *_COMPLEX.values()}
 _EXAMPLES: dict[str | None, Value] = {"int": 0, "float": 0.0}
-_NOUNS = {"bool": "bools", "int": "integers", "float": "floats", "complex": "complex numbers"}
 
 
 @cache
@@ -31,18 +29,14 @@ def _promote_names(a: str, b: str) -> DType:
         return a if a == b else None
     low, high = sorted((a, b), key=lambda name: (KINDS.index(kind(name) or ""), bits(name)))
     if kind(high) == "complex" and kind(low) == "float":
-        return to_complex(_promote_names(low, _REAL[high]))
+        return to_complex(promote(low, dtypes.real_part(high)))
     if kind(low) == kind(high) and bits(low) == bits(high):
         return "int16" if kind(low) == "int" else "float32"
     return high
 
 
 def to_complex(dtype: DType) -> DType:
-    return mapped(dtype, lambda name: name if name in _REAL else _COMPLEX.get(name))
-
-
-def to_real(dtype: DType) -> DType:
-    return mapped(dtype, lambda name: _REAL.get(name, name))
+    return mapped(dtype, lambda name: name if kind(name) == "complex" else _COMPLEX.get(name))
 
 
 def scalar_dtype(value: Value) -> DType:
@@ -154,7 +148,7 @@ def must_be(x: Tensor, kinds: str, what: str = "the input") -> None:
     """`kinds` are those of `dtypes.KINDS` that the operation takes, with spaces between."""
     found = kind(x.dtype)
     if found in KINDS and found not in kinds and 0 not in x.shape:  # Without elements, no kernel may run.
-        wanted = " or ".join([_NOUNS[one] for one in kinds.split()])
+        wanted = " or ".join([dtypes.NOUNS[one] for one in kinds.split()])
         raise Clash(f"{what} must hold {wanted}, but it is {x}", about_dtype=True)
 
 

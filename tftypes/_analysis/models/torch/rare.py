@@ -8,10 +8,10 @@ from tftypes._analysis.models.torch.creation import filled, from_data
 from tftypes._analysis.models.torch.homes import COPIES, LIST_WRITERS
 from tftypes._analysis.models.torch.numbers import made
 from tftypes._analysis.models.torch.pointwise import shape_of
-from tftypes._analysis.models.torch.promotion import inexact, summed, to_real
+from tftypes._analysis.models.torch.promotion import inexact, summed
 from tftypes._analysis.models.torch.reductions import norm
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
-from tftypes._analysis.rules import layout, parts
+from tftypes._analysis.rules import dtypes, layout, parts
 from tftypes._analysis.shapes import Unsure, locate, must_broadcast_to, ranked, with_rank
 from tftypes._analysis.values import Gap, Tensor, Value, has_gap
 
@@ -73,7 +73,7 @@ def norm_except_dim(v: Value, pow: Value = 2, dim: Value = 0) -> Tensor:
     if axis < -1:
         raise Unsure
     shape = layout.only_axis(ranked(x.shape), kept)
-    return made(() if axis == -1 else shape, to_real(x.dtype))
+    return made(() if axis == -1 else shape, dtypes.real_part(x.dtype))
 
 
 @BOTH()

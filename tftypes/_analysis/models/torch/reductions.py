@@ -6,12 +6,12 @@ from collections.abc import Callable
 from itertools import accumulate, groupby
 
 from tftypes._analysis.models import reading
+from tftypes._analysis.models.results import named
 from tftypes._analysis.models.torch import batches
 from tftypes._analysis.models.torch.common import asked_dtype, tensor
 from tftypes._analysis.models.torch.numbers import exact, made, of_data
 from tftypes._analysis.models.torch.pointwise import maximum, minimum, shape_of
-from tftypes._analysis.models.torch.promotion import inexact, must_be, promote, result_type, summed, to_real, widened
-from tftypes._analysis.models.torch.results import named
+from tftypes._analysis.models.torch.promotion import inexact, must_be, promote, result_type, summed, widened
 from tftypes._analysis.models.torch.rows import BOTH, TORCH, Row
 from tftypes._analysis.rules import dtypes, elements, making, not_negative, parts, suspicions
 from tftypes._analysis.shapes import (
@@ -81,7 +81,7 @@ def mean(input: Value, dim: Value = None, keepdim: Value = False, *, dtype: Valu
 def spread(input: Value, dim: Value = None, unbiased: Value = True, keepdim: Value = False, **_: Value) -> Tensor:
     x = tensor(input)
     must_be(x, "float complex")
-    return reduced(x, None if type(dim) is bool else dim, keepdim, to_real(x.dtype))
+    return reduced(x, None if type(dim) is bool else dim, keepdim, dtypes.real_part(x.dtype))
 
 
 @TORCH("std_mean var_mean")
@@ -95,13 +95,13 @@ def norm(input: Value, p: Value = 2, dim: Value = None, keepdim: Value = False, 
     x = tensor(input)
     if dtype is None:
         must_be(x, "float complex")
-    return reduced(x, dim, keepdim, widened(to_real(asked_dtype(dtype, x.dtype))))
+    return reduced(x, dim, keepdim, widened(dtypes.real_part(asked_dtype(dtype, x.dtype))))
 
 
 @BOTH()
 def dist(input: Value, other: Value, p: Value = 2) -> Tensor:
     broadcast(shape_of(input), shape_of(other))
-    return made((), widened(to_real(result_type(input, other))))
+    return made((), widened(dtypes.real_part(result_type(input, other))))
 
 
 @BOTH()

@@ -168,7 +168,7 @@ class Pool(Module):
             places = windows.slide(tuple(lengths), window, self.stride, padding)
         if any(isinstance(count, int) and count < 0 for count in places):
             raise Unsure
-        return new((channels, *places), given.dtype if dtypes.kind(given.dtype) == "float" else None)
+        return new((channels, *places), dtypes.if_float(given.dtype))
 
 
 @layer("operation", "target_shape")
@@ -183,7 +183,7 @@ class AdaptivePool(Module):
         for length, wanted in zip(lengths, target, strict=True):
             if isinstance(length, int) and isinstance(wanted, int) and length < wanted:
                 raise Clash(f"it cannot pool {length} places into {wanted}, and {{input}} is {given!r}", length, wanted)
-        return new((channels, *target), given.dtype if dtypes.kind(given.dtype) == "float" else None)
+        return new((channels, *target), dtypes.if_float(given.dtype))
 
 
 def _add_layers(rank: int) -> None:

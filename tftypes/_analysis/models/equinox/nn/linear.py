@@ -174,7 +174,7 @@ class Dropout(Module):
 
     def __call__(self, x: Value, *, key: Value = None, inference: Value = None, deterministic: Value = None) -> Tensor:
         given = array(x)
-        return new(given.shape, given.dtype if dtypes.kind(given.dtype) == "float" else None)
+        return new(given.shape, dtypes.if_float(given.dtype))
 
     @property
     def deterministic(self) -> Value:

@@ -15,27 +15,18 @@ from tftypes._analysis.models.keras.layers.defining import (
 from tftypes._analysis.models.keras.settings import is_channels_first
 from tftypes._analysis.models.keras.specs import InputSpec, must_have_rank
 from tftypes._analysis.models.reading import size, text
+from tftypes._analysis.models.tensorflow.windows import Images, images
 from tftypes._analysis.rules import windows
-from tftypes._analysis.shapes import Clash, Shape, with_rank
+from tftypes._analysis.shapes import Clash
 from tftypes._analysis.values import Tensor, Value
 from tftypes._sizes import Dim, add, floor_divide, multiply, subtract
 
 _Dims = tuple[Dim, ...]
 
 
-def apart(layer: Value, x: Tensor, rank: int) -> tuple[Dim, _Dims, Dim]:
-    """The batch, the spatial sizes and the channels."""
+def apart(layer: Value, x: Tensor, rank: int) -> Images:
     must_have_rank(layer, x, rank + 2)
-    batch, *rest = with_rank(x.shape, rank + 2)
-    return (
-        (batch, tuple(rest[1:]), rest[0])
-        if is_channels_first(layer.data_format)
-        else (batch, tuple(rest[:-1]), rest[-1])
-    )
-
-
-def together(layer: Value, batch: Dim, sides: _Dims, channels: Dim) -> Shape:
-    return (batch, channels, *sides) if is_channels_first(layer.data_format) else (batch, *sides, channels)
+    return images(x.shape, rank, is_channels_first(layer.data_format))
 
 
 def slid(layer: Value, x: Tensor, sides: _Dims, window: Value, dilation: Value = 1) -> _Dims:
@@ -110,9 +101,9 @@ def _add_convolutions(rank: int) -> None:
         self.bias = weight(self, size(self.filters), present=self.use_bias)
 
     def call(self: Value, inputs: Value, **kwargs: Value) -> Tensor:
-        batch, sides, _ = apart(self, x := tensor(inputs), rank)
-        sides = slid(self, x, sides, self.kernel_size, self.dilation_rate)
-        return activations.applied(self, computed(self, together(self, batch, sides, size(self.filters))))
+        image = apart(self, x := tensor(inputs), rank)
+        sides = slid(self, x, image.sizes, self.kernel_size, self.dilation_rate)
+        return activations.applied(self, computed(self, image.shaped(sides, size(self.filters))))
 
     define(f"Conv{rank}D Convolution{rank}D", __init__=init, build=build, call=call)
 
@@ -165,9 +156,9 @@ def _add_depthwise(rank: int) -> None:
         self.bias = weight(self, multiply(channels, times), present=self.use_bias)
 
     def call(self: Value, inputs: Value, **kwargs: Value) -> Tensor:
-        batch, sides, channels = apart(self, x := tensor(inputs), rank)
-        sides = slid(self, x, sides, self.kernel_size, self.dilation_rate)
-        shape = together(self, batch, sides, multiply(channels, size(self.depth_multiplier)))
+        image = apart(self, x := tensor(inputs), rank)
+        sides = slid(self, x, image.sizes, self.kernel_size, self.dilation_rate)
+        shape = image.shaped(sides, multiply(image.channels, size(self.depth_multiplier)))
         return activations.applied(self, computed(self, shape))
 
     define(f"DepthwiseConv{rank}D", __init__=init, build=build, call=call)
@@ -201,7 +192,7 @@ def _add_transposed(rank: int) -> None:
         self.bias = weight(self, size(self.filters), present=self.use_bias)
 
     def call(self: Value, inputs: Value, **kwargs: Value) -> Tensor:
-        batch, sides, _ = apart(self, tensor(inputs), rank)
-        return activations.applied(self, computed(self, together(self, batch, _grown(self, sides), size(self.filters))))
+        image = apart(self, tensor(inputs), rank)
+        return activations.applied(self, computed(self, image.shaped(_grown(self, image.sizes), size(self.filters))))
 
     define(f"Conv{rank}DTranspose Convolution{rank}DTranspose", __init__=init, build=build, call=call)

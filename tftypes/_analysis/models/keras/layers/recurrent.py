@@ -4,7 +4,7 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models.keras.calling import passed_on, seen_shape
 from tftypes._analysis.models.keras.configs import remade
 from tftypes._analysis.models.keras.layer import Layer, build_for
-from tftypes._analysis.models.keras.layers.convolutions import apart, slid, together
+from tftypes._analysis.models.keras.layers.convolutions import apart, slid
 from tftypes._analysis.models.keras.layers.defining import (
     built_size,
     computed,
@@ -206,8 +206,8 @@ def _add_convolutional(rank: int) -> None:
     def call(self: Value, sequences: Value, initial_state: Value = None, **kwargs: Value) -> Value:
         must_have_rank(self, x := tensor(sequences), rank + 3)
         batch, steps, *frame = with_rank(x.shape, rank + 3)
-        sides = apart(self, x.like((batch, *frame)), rank)[1]
-        state = together(self, batch, slid(self, x, sides, self.kernel_size, self.dilation_rate), size(self.filters))
+        image = apart(self, x.like((batch, *frame)), rank)
+        state = image.shaped(slid(self, x, image.sizes, self.kernel_size, self.dilation_rate), size(self.filters))
         result = computed(self, (batch, *[steps] * flag(self.return_sequences), *state[1:]))
         return (result, computed(self, state), computed(self, state)) if flag(self.return_state) else result
 

@@ -1,16 +1,8 @@
 """Layers that move, repeat, pad or crop their input's elements."""
 
 from tftypes._analysis.models.keras.layer import Layer
-from tftypes._analysis.models.keras.layers.convolutions import apart, together
-from tftypes._analysis.models.keras.layers.defining import (
-    define,
-    each,
-    for_ranks,
-    keep,
-    layers,
-    moved,
-    tensor,
-)
+from tftypes._analysis.models.keras.layers.convolutions import apart
+from tftypes._analysis.models.keras.layers.defining import define, each, for_ranks, keep, layers, moved, tensor
 from tftypes._analysis.models.keras.specs import InputSpec, must_have_rank
 from tftypes._analysis.models.reading import integer, is_size, sequence, size, sizes
 from tftypes._analysis.models.tensorflow.dynamic import is_dynamic
@@ -96,15 +88,15 @@ def _add_resizing(rank: int) -> None:
         keep({"self": self, "size": size, "data_format": layout_of(data_format), "kwargs": kwargs})
 
     def call_up(self: Value, inputs: Value, **kwargs: Value) -> Tensor:
-        batch, sides, channels = apart(self, x := tensor(inputs), rank)
-        return moved(self, x, together(self, batch, tuple(map(multiply, sides, each(self.size, rank))), channels))
+        image = apart(self, x := tensor(inputs), rank)
+        return moved(self, x, image.shaped(tuple(map(multiply, image.sizes, each(self.size, rank))), image.channels))
 
     def init_padding(self: Value, padding: Value = 1, data_format: Value = None, **kwargs: Value) -> None:
         keep(locals())
 
     def call_padding(self: Value, inputs: Value, **kwargs: Value) -> Tensor:
-        batch, sides, channels = apart(self, x := tensor(inputs), rank)
-        return moved(self, x, together(self, batch, tuple(map(add, sides, _margins(self.padding, rank))), channels))
+        image = apart(self, x := tensor(inputs), rank)
+        return moved(self, x, image.shaped(tuple(map(add, image.sizes, _margins(self.padding, rank))), image.channels))
 
     usual_crop = 0 if rank == 2 else 1
 
@@ -112,11 +104,11 @@ def _add_resizing(rank: int) -> None:
         keep({"self": self, "cropping": cropping, "data_format": layout_of(data_format), "kwargs": kwargs})
 
     def call_cropping(self: Value, inputs: Value, **kwargs: Value) -> Tensor:
-        batch, sides, channels = apart(self, x := tensor(inputs), rank)
-        left = tuple(map(subtract, sides, _margins(self.cropping, rank)))
+        image = apart(self, x := tensor(inputs), rank)
+        left = tuple(map(subtract, image.sizes, _margins(self.cropping, rank)))
         if any(isinstance(one, int) and one <= 0 for one in left):
             raise Clash(f"it crops away all of {{input}}, which is {x!r}")
-        return moved(self, x, together(self, batch, left, channels))
+        return moved(self, x, image.shaped(left, image.channels))
 
     define(f"UpSampling{rank}D", __init__=init_up, call=call_up)
     define(f"ZeroPadding{rank}D", __init__=init_padding, call=call_padding)

@@ -80,6 +80,11 @@ def _plain(value: Value) -> Value:
     return shape_value(Tensor(shape_given(value))) if isinstance(value, StaticShape) else value
 
 
+def _numpys(name: str, *arguments: Value, **keywords: Value) -> Tensor:
+    made: Tensor = KERAS.rows[name](*arguments, **keywords)
+    return made
+
+
 def _borrowed(name: str, signature: str) -> Callable[..., Value]:
     leading, optional = (part.split() for part in signature.split("/"))
     names = [*leading, *[one.lstrip("-") for one in optional]]
@@ -141,24 +146,18 @@ def arange(start: Value, stop: Value = None, step: Value = None, dtype: Value = 
 
 @numpy()
 def concatenate(xs: Value, axis: Value = 0) -> Tensor:
-    return _joined("concatenate", xs, axis)
+    return _numpys("concatenate", xs, axis)
 
 
 @numpy()
 def stack(x: Value, axis: Value = 0) -> Tensor:
-    return _joined("stack", x, axis)
-
-
-def _joined(name: str, parts: Value, axis: Value) -> Tensor:
-    made: Tensor = KERAS.rows[name](parts, axis)
-    return made
+    return _numpys("stack", x, axis)
 
 
 def _add_stacking(name: str) -> None:
     @numpy(name)
     def row(xs: Value) -> Tensor:
-        made: Tensor = KERAS.rows[name](listed(xs))  # Backends differ on what one tensor means here.
-        return made
+        return _numpys(name, listed(xs))  # Backends differ on what one tensor means here.
 
 
 for _name in ("hstack", "vstack", "dstack", "column_stack"):
@@ -175,14 +174,12 @@ def pad(x: Value, pad_width: Value, mode: Value = "constant", constant_values: V
 
 @numpy()
 def take(x: Value, indices: Value, axis: Value = None) -> Tensor:
-    made: Tensor = KERAS.rows["take"](x, indices, axis, mode="clip")
-    return made
+    return _numpys("take", x, indices, axis, mode="clip")
 
 
 @numpy()
 def take_along_axis(x: Value, indices: Value, axis: Value = None) -> Tensor:
-    made: Tensor = KERAS.rows["take_along_axis"](x, indices, axis)
-    return made
+    return _numpys("take_along_axis", x, indices, axis)
 
 
 @numpy()
@@ -194,8 +191,7 @@ def where(condition: Value, x1: Value = None, x2: Value = None) -> Value:
 
 @numpy()
 def einsum(subscripts: Value, *operands: Value, **options: Value) -> Tensor:
-    made: Tensor = KERAS.rows["einsum"](subscripts, *operands)
-    return made
+    return _numpys("einsum", subscripts, *operands)
 
 
 @numpy()

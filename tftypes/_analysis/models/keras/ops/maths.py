@@ -3,10 +3,10 @@
 from tftypes._analysis.models.keras.ops.dialect import KERAS, under
 from tftypes._analysis.models.keras.ops.nn import floats
 from tftypes._analysis.models.reading import flag, size
+from tftypes._analysis.models.results import named
 from tftypes._analysis.models.tensorflow import linalg as matrices
 from tftypes._analysis.models.tensorflow import signals
 from tftypes._analysis.models.tensorflow.reductions import reduced, segmented
-from tftypes._analysis.models.tensorflow.selecting import named
 from tftypes._analysis.rules import elements, making, products, suspicions
 from tftypes._analysis.shapes import Unsure, agree, last, ranked, same_shape
 from tftypes._analysis.values import Tensor, Value

@@ -33,7 +33,7 @@ nn = under("nn")
 def floats(x: Value) -> Tensor:
     """The result of a function of each element. Backends differ on what they make of integers."""
     given = KERAS.array(x)
-    return KERAS.new(given.shape, given.dtype if dtypes.kind(given.dtype) == "float" else None)
+    return KERAS.new(given.shape, dtypes.if_float(given.dtype))
 
 
 @nn("relu relu6 sigmoid sparse_sigmoid softplus softsign sparse_plus silu swish log_sigmoid hard_sigmoid hard_silu")

@@ -1,6 +1,6 @@
 """`tuple`, `list`, `range` and `slice`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cmp_to_key
 
 from tftypes._analysis.host import host
@@ -66,7 +66,7 @@ def plain_index(key: Value) -> int | slice:
 
 def _like(source: Value, items: Sequence[Value]) -> Value:
     if len(items) > _MAX_GAPS and list(map(type, items)).count(Gap) > _MAX_GAPS:
-        items = [Gap(_any_of(items), count_of(items))]
+        items = [Gap(any_of(items), count_of(items))]
     if len(items) > MAX_ITEMS:
         items = [Gap(host().unknown("a sequence that is too long to follow"))]
     return (
@@ -74,13 +74,13 @@ def _like(source: Value, items: Sequence[Value]) -> Value:
     )
 
 
-def _any_of(items: Sequence[Value]) -> Value:
+def any_of(items: Iterable[Value]) -> Value:
     return any_item(items, host().join)
 
 
 def _read_from(source: Sequence[Value], items: Sequence[Value]) -> Value:
     """Two unknowns that are read are not known to be equal. But a shape's sizes are recognised by what they are."""
-    item = _any_of(items)
+    item = any_of(items)
     return item.derived(item.kind) if type(item) is Unknown and not isinstance(source, Sizes) else item
 
 
@@ -116,7 +116,7 @@ def _get(self: Sequence[Value], key: Value) -> Value:
     except Unsure:
         if isinstance(key, slice) or (isinstance(key, Unknown) and key.kind is None and key.size is None):
             if isinstance(key, slice):
-                return _like(self, [Gap(_any_of(self))])
+                return _like(self, [Gap(any_of(self))])
             _let_go(self)
             return key.derived()
         _let_go([item for item in self if type(item) is Gap])
@@ -150,9 +150,9 @@ def _sliced(items: Sequence[Value], part: slice) -> Sequence[Value]:
             count = -part.start if part.stop is None and part.step is None and (part.start or 0) < 0 else 0
             is_shape = isinstance(items, Sizes) and 0 < count < 8  # Code that asks for the last sizes expects them.
             return (
-                [*[_any_of(items[: gaps[-1] + 1])] * (count - trailing), *items[gaps[-1] + 1 :]]
+                [*[any_of(items[: gaps[-1] + 1])] * (count - trailing), *items[gaps[-1] + 1 :]]
                 if is_shape
-                else [Gap(_any_of(items))]
+                else [Gap(any_of(items))]
             )
     return run(tuple(items).__getitem__, part)  # type: ignore[no-any-return]
 
@@ -200,7 +200,7 @@ def _repeated(self: Sequence[Value], times: Value) -> Value:
     if isinstance(count, int) and count * len(self) <= MAX_ITEMS:
         return _like(self, list(self) * count)
     cause = times.cause if isinstance(times, Unknown) else None
-    return _like(self, [Gap(_any_of(self), multiply(count_of(self), count), cause)] if self else [])
+    return _like(self, [Gap(any_of(self), multiply(count_of(self), count), cause)] if self else [])
 
 
 @both("__eq__")
@@ -257,7 +257,7 @@ def _replace(self: List, items: Sequence[Value]) -> None:
 
 def _blur(self: List, *more: Value, length: Dim = None) -> None:
     """It is no longer known where each item stands."""
-    _replace(self, [Gap(_any_of([*self, *more]), length)])
+    _replace(self, [Gap(any_of([*self, *more]), length)])
 
 
 @lists("__init__")
@@ -302,7 +302,7 @@ def pop(self: List, at: Value = -1) -> Value:
     if isinstance(at, int) and _place(self, at) is not None:
         touch(self)
         return run(list.pop, self, at)
-    item = _any_of(self)
+    item = any_of(self)
     _blur(self, length=subtract(count_of(self), 1))
     return item
 
@@ -357,7 +357,7 @@ def sort(self: List, *, key: Value = None, reverse: Value = False) -> None:
         pairs = [(item if key is None else host().call(key, item), item) for item in self]
         pairs.sort(key=cmp_to_key(order), reverse=decided(host().truth(reverse)))
     except Unsure:
-        _replace(self, [Gap(_any_of(self), count_of(self))] if has_gap(self) else [_any_of(self)] * len(self))
+        _replace(self, [Gap(any_of(self), count_of(self))] if has_gap(self) else [any_of(self)] * len(self))
     else:
         _replace(self, [item for _, item in pairs])
 

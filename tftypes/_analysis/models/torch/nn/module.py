@@ -6,7 +6,6 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models.python.records import tuple_class
 from tftypes._analysis.models.reading import flag, text
 from tftypes._analysis.models.table import Names
-from tftypes._analysis.models.torch.common import USUAL_FLOAT
 from tftypes._analysis.models.torch.nn import hooks, members
 from tftypes._analysis.models.torch.nn.members import Holder, invoke
 from tftypes._analysis.models.torch.nn.operands import must_have_shape
@@ -216,7 +215,7 @@ class Module(Holder):
             if isinstance(target, (DTypeObject, Tensor)):
                 return _convert(self, lambda _, dtype=target.dtype: dtype)  # type: ignore[misc]
             if isinstance(target, Unknown) and any(map(_may_give_dtype, members.options(target))):
-                _convert(self, lambda old: USUAL_FLOAT if old in ("float32", USUAL_FLOAT) else None)
+                _convert(self, lambda old: dtypes.USUAL_FLOAT if old in ("float32", dtypes.USUAL_FLOAT) else None)
         return self
 
     def type(self, dst_type: Value) -> Value:

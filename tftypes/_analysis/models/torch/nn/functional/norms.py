@@ -154,4 +154,4 @@ def rms_norm(input: Value, normalized_shape: Value, weight: Value = None, eps: V
 def local_response_norm(input: Value, size: Value, alpha: Value = 1e-4, beta: Value = 0.75, k: Value = 1.0) -> Tensor:
     x = operand(input)
     last(x.shape, 3, "{input}")
-    return made(x.shape, x.dtype if dtypes.kind(x.dtype) == "float" else None)
+    return made(x.shape, dtypes.if_float(x.dtype))
