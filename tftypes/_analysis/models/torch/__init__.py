@@ -10,6 +10,7 @@ from tftypes._analysis.models.torch import (
     pointwise,
     products,
     reductions,
+    repeating,
     runtime,
     selecting,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "pointwise",
     "products",
     "reductions",
+    "repeating",
     "runtime",
     "selecting",
 ]

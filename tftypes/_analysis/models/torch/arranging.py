@@ -1,4 +1,4 @@
-"""Reshaping, permuting, stretching and repeating."""
+"""Reshaping, permuting, flipping, and diagonals."""
 
 from contextlib import suppress
 
@@ -10,7 +10,7 @@ from tftypes._analysis.models.torch.measuring import cancelled, keeps_first
 from tftypes._analysis.models.torch.objects import item_size
 from tftypes._analysis.models.torch.promotion import must_be, to_complex
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row, reshaping
-from tftypes._analysis.rules import dtypes, elements, layout, making, suspicions, total
+from tftypes._analysis.rules import dtypes, elements, layout, making, suspicions
 from tftypes._analysis.rules.elements import Elements
 from tftypes._analysis.shapes import (
     UNKNOWN,
@@ -18,12 +18,10 @@ from tftypes._analysis.shapes import (
     Shape,
     Unsure,
     agree,
-    broadcast,
     has_rank,
     last,
     locate,
     locate_all,
-    must_broadcast_to,
     ranked,
     replaced,
     size_at,
@@ -187,38 +185,6 @@ def _transpose_matrices(input: Value) -> Tensor:
     return _permuted(tensor(input), layout.matrix_transpose)
 
 
-@METHOD("expand")
-@BOTH("broadcast_to")
-def expand(input: Value, *sizes: Value, size: Value = None, implicit: Value = False) -> Tensor:
-    x = tensor(input)
-    must_be_extents(*sizes, size)
-    return _stretched(x, layout.broadcast_to(x.shape, reading.spread_sizes(sizes if size is None else (size,))))
-
-
-def _stretched(x: Tensor, shape: Shape) -> Tensor:
-    return view_of(x, shape, elements.broadcast_to(x, shape))
-
-
-@METHOD()
-def expand_as(input: Value, other: Value) -> Tensor:
-    return _stretched(tensor(input), layout.broadcast_to(tensor(input).shape, tensor(other).shape))
-
-
-@METHOD()
-def sum_to_size(input: Value, *sizes: Value, size: Value = None) -> Tensor:
-    x, shape = tensor(input), reading.spread_sizes(sizes if size is None else (size,))
-    must_broadcast_to(shape, x.shape)
-    return Tensor(shape, dtypes.if_float(x.dtype), "torch", view_of=x)
-
-
-@TORCH()
-def broadcast_tensors(*tensors: Value) -> Value:
-    shape: Shape = ()
-    for one in reading.sequence(tensors):
-        shape = broadcast(shape, tensor(one).shape)
-    return tuple(_stretched(tensor(one), shape) for one in tensors)
-
-
 def _at_least(rank: int) -> Row:
     def lifted(x: Tensor) -> Tensor:
         sizes = ranked(x.shape)
@@ -238,54 +204,10 @@ for _rank in (1, 2, 3):
     TORCH(f"atleast_{_rank}d")(_at_least(_rank))
 
 
-def _taken(x: Tensor, axis: int, places: Value) -> Tensor:
+def taken(x: Tensor, axis: int, places: Value) -> Tensor:
     """The slices at some places along an axis of a tensor whose elements are known."""
     chosen = list(places)
     return Tensor(replaced(x.shape, axis, len(chosen)), x.dtype, "torch", elements.take(x, axis, chosen))
-
-
-def _tiled(x: Tensor, counts: Shape, *, fewer: bool) -> Tensor:
-    if not has_rank(x.shape) and has_rank(counts) and not fewer:
-        return x.like((None,) * len(counts))
-    shape = making.create(layout.tile(x.shape, counts, fewer=fewer))
-    sizes = elements.small(shape)
-    if x.values is None or sizes is None or 0 in sizes:
-        return x.like(shape)
-    x = Tensor(layout.at_least(x.shape, len(shape)), x.dtype, "torch", x.values)
-    for axis, size in enumerate(sizes):
-        x = _taken(x, axis, [place % reading.integer(x.shape[axis]) for place in range(size)])
-    return x
-
-
-@METHOD()
-def repeat(input: Value, *counts: Value, repeats: Value = None) -> Tensor:
-    must_be_extents(*counts, repeats)
-    return _tiled(tensor(input), reading.spread_sizes(counts if repeats is None else (repeats,)), fewer=False)
-
-
-@BOTH()
-def tile(input: Value, *counts: Value, dims: Value = None) -> Tensor:
-    return _tiled(tensor(input), reading.spread_sizes(counts if dims is None else (dims,)), fewer=True)
-
-
-@BOTH()
-def repeat_interleave(input: Value, repeats: Value = None, dim: Value = None, *, output_size: Value = None) -> Tensor:
-    x = tensor(input)
-    if repeats is None:
-        return x.like((None if x.values is None else total(map(reading.size, x.values)),))
-    x, axis = (flatten(x), 0) if dim is None else (x, reading.integer(dim))
-    counts = reading.sizes(repeats)
-    shape = layout.repeat(x.shape, counts, axis)
-    if not x.shape:
-        raise Unsure
-    place = locate(x.shape, axis)
-    if output_size is not None and shape[place] is None:
-        return x.like(replaced(shape, place, reading.size(output_size)))
-    each, length = elements.small(counts if len(counts) == 1 else ()), x.shape[place]
-    if x.values is None or elements.small(shape) is None or not isinstance(length, int):
-        return x.like(shape)
-    times = each * length if each else tuple(map(reading.integer, counts))
-    return _taken(x, place, [at for at, count in enumerate(times) for _ in range(count)])
 
 
 @BOTH()
@@ -295,7 +217,7 @@ def flip(input: Value, *axes: Value, dims: Value = None) -> Tensor:
         return x.like(x.shape)
     result = Tensor(making.along(x.shape, reading.axes(chosen)), x.dtype, "torch", x.values)
     for place in locate_all(x.shape, reading.axes(chosen) or ()) if x.values and x.shape else ():
-        result = _taken(result, place, reversed(range(reading.integer(x.shape[place]))))
+        result = taken(result, place, reversed(range(reading.integer(x.shape[place]))))
     return result
 
 

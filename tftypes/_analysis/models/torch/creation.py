@@ -6,8 +6,8 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models import reading
 from tftypes._analysis.models.torch import strides
 from tftypes._analysis.models.torch.common import asked_dtype, default_float, must_be_extents, tensor
+from tftypes._analysis.models.torch.elementwise import combined
 from tftypes._analysis.models.torch.numbers import Rough, held, made
-from tftypes._analysis.models.torch.pointwise import combined
 from tftypes._analysis.models.torch.promotion import must_be, promote, scalar_dtype
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
 from tftypes._analysis.rules import count_of, dtypes, elements, making, notes

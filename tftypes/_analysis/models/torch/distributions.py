@@ -4,8 +4,8 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models import reading
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.torch.common import default_float, tensor
+from tftypes._analysis.models.torch.elementwise import shape_of
 from tftypes._analysis.models.torch.numbers import made
-from tftypes._analysis.models.torch.pointwise import shape_of
 from tftypes._analysis.shapes import Shape, Unsure, agree, broadcast, last, same_shape, tidy
 from tftypes._analysis.values import DType, Instance, Tensor, Value, shape_value
 

@@ -3,85 +3,26 @@
 import math
 import operator
 from collections.abc import Callable
-from typing import TypeAlias
 
-from tftypes._analysis.host import host
 from tftypes._analysis.models.results import named
 from tftypes._analysis.models.torch.common import tensor
-from tftypes._analysis.models.torch.numbers import held, made, number, smooth, stepped
+from tftypes._analysis.models.torch.elementwise import (
+    Compute,
+    Typing,
+    binary,
+    combined,
+    operator_row,
+    shape_of,
+    unary,
+    with_settings,
+)
+from tftypes._analysis.models.torch.numbers import number, smooth, stepped
 from tftypes._analysis.models.torch.promotion import inexact, must_be, result_type, shared, to_complex, widened
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row, writing
-from tftypes._analysis.rules import dtypes, elements, offsets, suspicions
+from tftypes._analysis.rules import dtypes, offsets, suspicions
 from tftypes._analysis.rules.dtypes import boolean, same
-from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, broadcast, has_rank, must_broadcast_to
-from tftypes._analysis.values import DType, Tensor, Unknown, Value
-
-Typing: TypeAlias = Callable[[DType], DType]
-Compute: TypeAlias = Callable[..., Value] | None
-
-
-def shape_of(operand: Value) -> Shape:
-    """That of a tensor or a number."""
-    if isinstance(operand, Tensor):
-        return operand.shape
-    if dtypes.scalar_kind(operand):
-        return ()
-    if isinstance(operand, Unknown):
-        return UNKNOWN
-    raise Unsure
-
-
-def combined(dtype: DType, compute: Compute, *operands: Value, within: DType = None) -> Tensor:
-    """The result of an elementwise operation, which computes `within` a dtype if that is not the result's."""
-    shape: Shape = ()
-    for operand in operands:
-        shape = broadcast(shape, shape_of(operand))
-        if compute and (operand.values is None if isinstance(operand, Tensor) else isinstance(operand, Unknown)):
-            compute = None
-    values = None if compute is None else _computed(compute, shape, within or dtype, operands)
-    return suspicions.inherit(made(shape, dtype, values, computed=True), *operands)
-
-
-def _computed(compute: Callable[..., Value], shape: Shape, dtype: DType, operands: tuple[Value, ...]) -> Value:
-    converted = []
-    for operand in operands:
-        source = operand if isinstance(operand, Tensor) else Tensor((), None, "torch", (operand,))
-        values = elements.numbers(source)
-        if values is None:
-            return None
-        converted.append(source if source.dtype == dtype else Tensor(source.shape, values=held(values, dtype)))
-    host().spend(math.prod(elements.small(shape) or ()) // 8)
-    return elements.elementwise(compute, shape, *converted)
-
-
-def unary(typing: Typing, compute: Compute = None, kinds: str = "") -> Row:
-    def row(input: Value) -> Tensor:
-        x = tensor(input)
-        if kinds:
-            must_be(x, kinds)
-        return combined(typing(x.dtype), compute, x, within=x.dtype if typing is boolean else None)
-
-    return row
-
-
-def with_settings(typing: Typing) -> Row:
-    """A function of one tensor, whose other arguments do not matter to us."""
-
-    def row(input: Value, *settings: Value, **named_settings: Value) -> Tensor:
-        return combined(typing(tensor(input).dtype), None, tensor(input))
-
-    return row
-
-
-def binary(typing: Typing, compute: Compute = None, kinds: str = "") -> Row:
-    def row(input: Value, other: Value) -> Tensor:
-        common = result_type(input, other)
-        result = combined(typing(common), compute, input, other, within=common if typing is boolean else None)
-        if kinds:
-            must_be(Tensor(result.shape, common), kinds, "each operand")
-        return result
-
-    return row
+from tftypes._analysis.shapes import Clash, has_rank, must_broadcast_to
+from tftypes._analysis.values import Tensor, Value
 
 
 def _add_each(
@@ -244,15 +185,6 @@ for _name, _function in (("and", operator.and_), ("or", operator.or_), ("xor", o
     BOTH(f"logical_{_name}", "_")(binary(boolean, lambda a, b, join=_function: join(bool(a), bool(b))))
 _OPERATORS["lshift"] = BOTH("bitwise_left_shift", "_")(binary(same, lambda a, b: a << b if b < 31 else None))
 _OPERATORS["rshift"] = BOTH("bitwise_right_shift", "_")(binary(same, lambda a, b: a >> b if b < 31 else None))
-
-
-def operator_row(row: Row, *, reflected: bool = False) -> Row:
-    def operate(input: Value, other: Value) -> Tensor:
-        if not isinstance(other, (Tensor, Unknown)) and not dtypes.scalar_kind(other):
-            return NotImplemented  # type: ignore[no-any-return]
-        return row(other, input) if reflected else row(input, other)  # type: ignore[no-any-return]
-
-    return operate
 
 
 def _divide_number(input: Value, other: Value) -> Tensor:

@@ -5,9 +5,9 @@ from functools import reduce
 from tftypes._analysis.models import reading
 from tftypes._analysis.models.torch import strides
 from tftypes._analysis.models.torch.common import tensor
+from tftypes._analysis.models.torch.elementwise import operator_row
 from tftypes._analysis.models.torch.numbers import made
 from tftypes._analysis.models.torch.pointwise import multiply as multiply_elements
-from tftypes._analysis.models.torch.pointwise import operator_row
 from tftypes._analysis.models.torch.promotion import is_autocast, product_dtype, promote, shared, widened
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
 from tftypes._analysis.rules import layout, products

@@ -5,9 +5,9 @@ from tftypes._analysis.models import reading
 from tftypes._analysis.models.table import lookup
 from tftypes._analysis.models.torch.common import asked_dtype, tensor
 from tftypes._analysis.models.torch.creation import filled, from_data
+from tftypes._analysis.models.torch.elementwise import shape_of
 from tftypes._analysis.models.torch.homes import COPIES, LIST_WRITERS
 from tftypes._analysis.models.torch.numbers import made
-from tftypes._analysis.models.torch.pointwise import shape_of
 from tftypes._analysis.models.torch.promotion import inexact, summed
 from tftypes._analysis.models.torch.reductions import norm
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row

@@ -9,8 +9,9 @@ from tftypes._analysis.models import reading
 from tftypes._analysis.models.results import named
 from tftypes._analysis.models.torch import batches
 from tftypes._analysis.models.torch.common import asked_dtype, tensor
+from tftypes._analysis.models.torch.elementwise import shape_of
 from tftypes._analysis.models.torch.numbers import exact, made, of_data
-from tftypes._analysis.models.torch.pointwise import maximum, minimum, shape_of
+from tftypes._analysis.models.torch.pointwise import maximum, minimum
 from tftypes._analysis.models.torch.promotion import inexact, must_be, promote, result_type, summed, widened
 from tftypes._analysis.models.torch.rows import BOTH, TORCH, Row
 from tftypes._analysis.rules import dtypes, elements, making, not_negative, parts, suspicions

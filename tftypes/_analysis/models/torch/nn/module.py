@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from tftypes._analysis.host import host
+from tftypes._analysis.models.python.plain import nothing, unchanged
 from tftypes._analysis.models.python.records import tuple_class
 from tftypes._analysis.models.reading import flag, text
 from tftypes._analysis.models.table import Names
@@ -57,14 +58,6 @@ def _converter(dtype: str) -> Callable[[Value], Value]:
     return lambda self: _convert(self, lambda _: dtype)
 
 
-def _unchanged(self: Value, *arguments: Value, **keywords: Value) -> Value:
-    return self
-
-
-def _nothing(self: Value, *arguments: Value, **keywords: Value) -> None:
-    return None
-
-
 def _idle_hook(self: Value, *arguments: Value, **keywords: Value) -> Value:
     return hooks.RemovableHandle()
 
@@ -86,8 +79,8 @@ class Module(Holder):
     _load_state_dict_pre_hooks = _load_state_dict_post_hooks = _forward_hooks_with_kwargs = _backward_hooks
     _forward_pre_hooks_with_kwargs = _forward_hooks_always_called = _backward_hooks
 
-    cuda = cpu = ipu = xpu = mtia = to_empty = share_memory = _apply = _replicate_for_data_parallel = _unchanged
-    zero_grad = compile = _load_from_state_dict = _save_to_state_dict = set_extra_state = _nothing
+    cuda = cpu = ipu = xpu = mtia = to_empty = share_memory = _apply = _replicate_for_data_parallel = unchanged
+    zero_grad = compile = _load_from_state_dict = _save_to_state_dict = set_extra_state = nothing
     register_backward_hook = register_full_backward_hook = register_full_backward_pre_hook = _idle_hook
     register_state_dict_pre_hook = register_state_dict_post_hook = _register_state_dict_hook = _idle_hook
     register_load_state_dict_post_hook = _loading_hook

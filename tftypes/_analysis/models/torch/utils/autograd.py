@@ -3,35 +3,23 @@
 from collections.abc import Callable
 
 from tftypes._analysis.host import host
+from tftypes._analysis.models.python.plain import nothing
 from tftypes._analysis.models.reading import flag, integer, sequence
 from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.torch.common import tensor
 from tftypes._analysis.models.torch.utils import modes  # noqa: F401  # Its contexts stand under `torch.autograd` too.
 from tftypes._analysis.models.torch.utils.trees import mapped
 from tftypes._analysis.shapes import UNKNOWN, Clash, agree, has_rank, locate, replaced, size_at, tidy
-from tftypes._analysis.values import (
-    MISSING,
-    ClassMethod,
-    Dict,
-    Instance,
-    Native,
-    Tensor,
-    Unknown,
-    Value,
-)
+from tftypes._analysis.values import MISSING, ClassMethod, Dict, Instance, Native, Tensor, Unknown, Value
 from tftypes._sizes import Dim
 
 _AUTOGRAD = Names("torch.autograd", "torch.autograd.function")
 _FUNC = Names("torch.func")
 
 
-def _nothing(*arguments: Value, **keywords: Value) -> None:
-    return None
-
-
 @_AUTOGRAD()
 class FunctionCtx(Instance):
-    mark_dirty = mark_non_differentiable = set_materialize_grads = save_for_forward = _nothing
+    mark_dirty = mark_non_differentiable = set_materialize_grads = save_for_forward = nothing
 
     def __init__(self) -> None:
         self.needs_input_grad = host().unknown("which inputs need gradients")
@@ -54,7 +42,7 @@ class Function(FunctionCtx):
 
 
 _AUTOGRAD.set("once_differentiable", lambda fn: fn)
-_AUTOGRAD.set("backward", _nothing)
+_AUTOGRAD.set("backward", nothing)
 
 
 def _variable(data: Value = None, requires_grad: Value = False, **settings: Value) -> Tensor:

@@ -44,6 +44,12 @@ def function(name: str) -> Callable[..., Value]:
     return row
 
 
+def applying(row: Callable[..., Value], settings: str) -> Callable[..., Value]:
+    """A `forward` that passes its input to a row, with the layer's attributes of these names as keywords."""
+    names = settings.split()
+    return lambda self, input: row(input, **{name: getattr(self, name) for name in names})
+
+
 def nothing(self: Value, *arguments: Value) -> None:
     """For a method that changes only the values of weights."""
 

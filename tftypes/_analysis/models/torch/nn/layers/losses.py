@@ -9,6 +9,7 @@ from tftypes._analysis.models.table import lookup
 from tftypes._analysis.models.torch.common import tensor
 from tftypes._analysis.models.torch.nn.containers import ModuleList, Sequential
 from tftypes._analysis.models.torch.nn.functional import linear, losses
+from tftypes._analysis.models.torch.nn.functional.criteria import reduction_of
 from tftypes._analysis.models.torch.nn.layers.defining import function, keep, layer, nothing
 from tftypes._analysis.models.torch.nn.layers.linear import Linear
 from tftypes._analysis.models.torch.nn.module import NN, Module
@@ -20,7 +21,7 @@ from tftypes._analysis.values import List, Tensor, Value, record
 def _set_up(arguments: dict[str, Value]) -> None:
     arguments = dict(arguments)
     old = arguments.pop("size_average", None), arguments.pop("reduce", None)
-    keep(arguments, reduction=losses.reduction_of(*old, arguments["reduction"]))
+    keep(arguments, reduction=reduction_of(*old, arguments["reduction"]))
     for name in ("weight", "pos_weight"):
         if name in arguments:
             arguments["self"].register_buffer(name, arguments[name])

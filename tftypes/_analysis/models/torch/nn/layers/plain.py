@@ -1,11 +1,13 @@
 """Layers without weights: activations, dropout, padding, pooling and reshaping."""
 
+from collections.abc import Callable
+
 from tftypes._analysis.models.reading import integer, sizes
 from tftypes._analysis.models.torch import batches
 from tftypes._analysis.models.torch.common import tensor
-from tftypes._analysis.models.torch.nn.functional import activations, convolutions, linear, norms, pools, resizing
+from tftypes._analysis.models.torch.nn.functional import activations, convolutions, linear, norms, resizing
 from tftypes._analysis.models.torch.nn.functional.activations import keeping, of_floats, softmax, to_floats
-from tftypes._analysis.models.torch.nn.layers.defining import keep, layer
+from tftypes._analysis.models.torch.nn.layers.defining import applying, function, keep, layer
 from tftypes._analysis.models.torch.nn.module import Module
 from tftypes._analysis.models.torch.nn.operands import must_have_rank, repeated
 from tftypes._analysis.rules import layout
@@ -47,7 +49,7 @@ layer(
     "Softplus", lambda self, beta=1.0, threshold=20.0: keep(locals()), lambda self, input: of_floats("softplus", input)
 )
 layer("LogSigmoid", None, _floats)
-layer("GLU", lambda self, dim=-1: keep(locals()), lambda self, input: activations.glu(input, self.dim))
+layer("GLU", lambda self, dim=-1: keep(locals()), applying(activations.glu, "dim"))
 for _name in ("SiLU", "Mish", "SELU", "Hardswish", "Hardsigmoid"):
     layer(_name, _in_place, _floats)
 for _name in ("ELU", "CELU"):
@@ -57,7 +59,7 @@ for _name in ("Hardshrink", "Softshrink"):
 for _name in ("Sigmoid", "Tanh", "Softsign", "Tanhshrink"):
     layer(_name, None, lambda self, input: to_floats(input))
 for _name in ("Softmax", "LogSoftmax", "Softmin"):
-    layer(_name, lambda self, dim=None: keep(locals()), lambda self, input: softmax(input, self.dim))
+    layer(_name, lambda self, dim=None: keep(locals()), applying(softmax, "dim"))
 
 
 def _softmax_2d(self: Module, input: Value) -> Tensor:
@@ -92,30 +94,20 @@ layer("Unflatten", lambda self, dim, unflattened_size: keep(locals()), _unflatte
 layer(
     "Unfold",
     lambda self, kernel_size, dilation=1, padding=0, stride=1: keep(locals()),
-    lambda self, input: convolutions.unfold(input, self.kernel_size, self.dilation, self.padding, self.stride),
+    applying(convolutions.unfold, "kernel_size dilation padding stride"),
 )
 layer(
     "Fold",
     lambda self, output_size, kernel_size, dilation=1, padding=0, stride=1: keep(locals()),
-    lambda self, input: convolutions.fold(
-        input, self.output_size, self.kernel_size, self.dilation, self.padding, self.stride
-    ),
+    applying(convolutions.fold, "output_size kernel_size dilation padding stride"),
 )
-layer(
-    "PixelShuffle",
-    lambda self, upscale_factor: keep(locals()),
-    lambda self, input: resizing.pixel_shuffle(input, self.upscale_factor),
-)
+layer("PixelShuffle", lambda self, upscale_factor: keep(locals()), applying(resizing.pixel_shuffle, "upscale_factor"))
 layer(
     "PixelUnshuffle",
     lambda self, downscale_factor: keep(locals()),
-    lambda self, input: resizing.pixel_unshuffle(input, self.downscale_factor),
+    applying(resizing.pixel_unshuffle, "downscale_factor"),
 )
-layer(
-    "ChannelShuffle",
-    lambda self, groups: keep(locals()),
-    lambda self, input: resizing.channel_shuffle(input, self.groups),
-)
+layer("ChannelShuffle", lambda self, groups: keep(locals()), applying(resizing.channel_shuffle, "groups"))
 layer(
     "CosineSimilarity",
     lambda self, dim=1, eps=1e-8: keep(locals()),
@@ -129,7 +121,7 @@ layer(
 layer(
     "LocalResponseNorm",
     lambda self, size, alpha=1e-4, beta=0.75, k=1.0: keep(locals()),
-    lambda self, input: norms.local_response_norm(input, self.size),
+    applying(norms.local_response_norm, "size"),
 )
 layer(
     "CrossMapLRN2d",
@@ -155,9 +147,7 @@ def _upsample(
         )
 
 
-_UPSAMPLE = layer(
-    "Upsample", _upsample, lambda self, input: resizing.interpolate(input, self.size, self.scale_factor, self.mode)
-)
+_UPSAMPLE = layer("Upsample", _upsample, applying(resizing.interpolate, "size scale_factor mode"))
 layer(
     "UpsamplingNearest2d",
     lambda self, size=None, scale_factor=None: _upsample(self, size, scale_factor),
@@ -243,28 +233,15 @@ _ADAPTIVE_MAX = layer("_AdaptiveMaxPoolNd", lambda self, output_size, return_ind
 
 
 def _add_pools(rank: int) -> None:
-    def maximum(self: Module, input: Value) -> Value:
-        settings = self.kernel_size, self.stride, self.padding, self.dilation, self.ceil_mode, self.return_indices
-        return pools.max_pool(rank, input, *settings)
-
-    def average(self: Module, input: Value) -> Tensor:
-        return pools.avg_pool(rank, input, self.kernel_size, self.stride, self.padding, self.ceil_mode)
-
-    def power(self: Module, input: Value) -> Tensor:
-        return pools.lp_pool(rank, input, self.kernel_size, self.stride, self.ceil_mode)
-
-    def adaptive_maximum(self: Module, input: Value) -> Value:
-        return pools.adaptive_max_pool(rank, input, self.output_size, self.return_indices)
-
-    def adaptive_average(self: Module, input: Value) -> Tensor:
-        return pools.adaptive_avg_pool(rank, input, self.output_size)
+    def pooling(name: str, settings: str) -> Callable[..., Value]:
+        return applying(function(f"{name}_pool{rank}d"), settings)
 
     def set_up_unpool(self: Module, kernel_size: Value, stride: Value = None, padding: Value = 0) -> None:
         stride = kernel_size if stride is None else stride
         keep({"self": self}, **_each(rank, kernel_size=kernel_size, stride=stride, padding=padding))
 
-    def unpool(self: Module, input: Value, indices: Value, output_size: Value = None) -> Tensor:
-        return pools.max_unpool(rank, input, indices, self.kernel_size, self.stride, self.padding, output_size)
+    def unpool(self: Module, input: Value, indices: Value, output_size: Value = None) -> Value:
+        return function(f"max_unpool{rank}d")(input, indices, self.kernel_size, self.stride, self.padding, output_size)
 
     def set_up_fractional(
         self: Module,
@@ -278,17 +255,17 @@ def _add_pools(rank: int) -> None:
         keep({"self": self}, return_indices=return_indices, **settings)
         self.register_buffer("_random_samples", _random_samples)
 
-    def fractional(self: Module, input: Value) -> Value:
-        settings = self.kernel_size, self.output_size, self.output_ratio, self.return_indices
-        return pools.fractional_max_pool(rank, input, *settings)
-
+    maximum = pooling("max", "kernel_size stride padding dilation ceil_mode return_indices")
+    average = pooling("avg", "kernel_size stride padding ceil_mode")
+    adaptive_maximum = pooling("adaptive_max", "output_size return_indices")
     layer(f"MaxPool{rank}d", None, maximum, _MAX_POOL, gives_tensor=False)
     layer(f"AvgPool{rank}d", _avg_pool_1d if rank == 1 else _avg_pool, average, _AVG_POOL)
-    layer(f"LPPool{rank}d", None, power, _LP_POOL)
+    layer(f"LPPool{rank}d", None, pooling("lp", "norm_type kernel_size stride ceil_mode"), _LP_POOL)
     layer(f"AdaptiveMaxPool{rank}d", None, adaptive_maximum, _ADAPTIVE_MAX, gives_tensor=False)
-    layer(f"AdaptiveAvgPool{rank}d", None, adaptive_average, _ADAPTIVE_AVG)
+    layer(f"AdaptiveAvgPool{rank}d", None, pooling("adaptive_avg", "output_size"), _ADAPTIVE_AVG)
     layer(f"MaxUnpool{rank}d", set_up_unpool, unpool, _UNPOOL)
     if rank > 1:
+        fractional = pooling("fractional_max", "kernel_size output_size output_ratio return_indices")
         layer(f"FractionalMaxPool{rank}d", set_up_fractional, fractional, gives_tensor=False)
 
 
