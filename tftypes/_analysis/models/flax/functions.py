@@ -49,8 +49,7 @@ def avg_pool(
 
 @both()
 def pool(inputs: Value, init: Value, reduce_fn: Value, window_shape: Value, strides: Value, padding: Value) -> Tensor:
-    x = array(inputs)
-    return new(_pooled(x, window_shape, strides, padding), x.dtype)
+    return extreme_pool(inputs, window_shape, strides, padding)
 
 
 @both()

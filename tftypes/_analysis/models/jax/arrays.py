@@ -157,10 +157,10 @@ def _repeat(row: Row, a: Value, repeats: Value, axis: Value = None, **options: V
     return JAX.new((size(length),) if axis is None else replaced(x.shape, place_of(x, axis), size(length)), x.dtype)
 
 
-def _resized(made: Value, length: Dim, place: int = 0) -> Value:
+def _resized(made: Value, length: Dim) -> Value:
     """The result of a search, which is cut or filled to a given size."""
     if isinstance(made, Tensor):
-        return JAX.new(replaced(made.shape, place, length), made.dtype)
+        return JAX.new(replaced(made.shape, 0, length), made.dtype)
     if has_gap(made):
         raise Unsure
     return tuple(_resized(one, length) for one in made)

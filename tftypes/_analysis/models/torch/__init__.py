@@ -1,6 +1,6 @@
 """torch's tensors and the functions on them. Importing a module here adds its rows."""
 
-from tftypes._analysis.models.torch import (
+from tftypes._analysis.models.torch import (  # noqa: F401
     arranging,
     creation,
     homes,
@@ -14,18 +14,3 @@ from tftypes._analysis.models.torch import (
     runtime,
     selecting,
 )
-
-__all__ = [
-    "arranging",
-    "creation",
-    "homes",
-    "joining",
-    "members",
-    "objects",
-    "pointwise",
-    "products",
-    "reductions",
-    "repeating",
-    "runtime",
-    "selecting",
-]

@@ -117,10 +117,6 @@ def rsub(input: Value, other: Value, *, alpha: Value = 1) -> Tensor:
     return subtract(other, input, alpha=alpha)
 
 
-def _floor_quotient(a: Value, b: Value) -> Value:
-    return a // b
-
-
 def _truncated_quotient(a: Value, b: Value) -> Value:
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
@@ -132,7 +128,7 @@ def divide(input: Value, other: Value, *, rounding_mode: Value = None) -> Tensor
         return combined(dtype if dtypes.kind(dtype) == "float" else inexact(dtype), _DIVIDE, input, other)
     if not isinstance(rounding_mode, str):
         return combined(None, None, input, other)
-    quotient = _floor_quotient if rounding_mode == "floor" else _truncated_quotient
+    quotient = operator.floordiv if rounding_mode == "floor" else _truncated_quotient
     return combined(dtype, quotient if dtypes.kind(dtype) == "int" else None, input, other)
 
 

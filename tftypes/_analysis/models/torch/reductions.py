@@ -132,8 +132,8 @@ BOTH("any")(_testing(any))
 BOTH("all")(_testing(all))
 
 
-def _with_indices(values: Tensor, places: Value = None) -> Value:
-    return named(values=values, indices=suspicions.inherit(made(values.shape, "int64", places), values))
+def _with_indices(values: Tensor) -> Value:
+    return named(values=values, indices=suspicions.inherit(made(values.shape, "int64"), values))
 
 
 def _add_extreme(name: str, fold: Fold, pairwise: Row) -> None:

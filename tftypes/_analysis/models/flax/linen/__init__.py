@@ -1,10 +1,8 @@
 """`flax.linen`."""
 
-from tftypes._analysis.models.flax import dicts, functions
-from tftypes._analysis.models.flax.linen import attention, layers, module, norms, recurrent, running, transforms
+from tftypes._analysis.models.flax import dicts, functions  # noqa: F401
+from tftypes._analysis.models.flax.linen import attention, layers, module, norms, recurrent, running, transforms  # noqa: F401
 from tftypes._analysis.models.table import ROWS, Names
-
-__all__ = ["attention", "dicts", "functions", "layers", "module", "norms", "recurrent", "running", "transforms"]
 
 _rows = Names("flax.linen")
 _rows.alias(

@@ -4,13 +4,11 @@ from collections.abc import Callable
 
 from tftypes._analysis.models.reading import integer, sequence
 from tftypes._analysis.models.table import HOMES, Names
-from tftypes._analysis.models.torch.nn import containers, functional, init
-from tftypes._analysis.models.torch.nn.layers import convolutions, linear, norms, plain
+from tftypes._analysis.models.torch.nn import containers, functional, init  # noqa: F401
+from tftypes._analysis.models.torch.nn.layers import convolutions, linear, norms, plain  # noqa: F401
 from tftypes._analysis.models.torch.nn.module import NN
 from tftypes._analysis.models.torch.nn.operands import repeated
 from tftypes._analysis.values import Native, Value
-
-__all__ = ["containers", "convolutions", "functional", "init", "linear", "norms", "plain"]
 
 _SPATIAL = ("Conv", "ConvTranspose", "BatchNorm", "InstanceNorm")
 _LOSSES = """L1 MSE SmoothL1 Huber NLL CrossEntropy LinearCrossEntropy BCE BCEWithLogits KLDiv PoissonNLL GaussianNLL

@@ -1,6 +1,6 @@
 """`torch.nn.functional`."""
 
-from tftypes._analysis.models.torch.nn.functional import (
+from tftypes._analysis.models.torch.nn.functional import (  # noqa: F401
     activations,
     attention,
     convolutions,
@@ -10,5 +10,3 @@ from tftypes._analysis.models.torch.nn.functional import (
     pools,
     resizing,
 )
-
-__all__ = ["activations", "attention", "convolutions", "linear", "losses", "norms", "pools", "resizing"]
