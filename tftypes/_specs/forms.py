@@ -178,6 +178,11 @@ class Field(NamedTuple):
     yields_to: "tuple[tuple[RecordForm, frozenset[str]], ...]" = ()
     giver: type | None = None  # That constructor's class.
 
+    @property
+    def is_from_a_call(self) -> bool:
+        """Whether it is a size that a Keras layer kept from its first call."""
+        return bool(self.label) and self.giver is None
+
 
 @dataclass(eq=False)
 class RecordForm(Form):

@@ -112,7 +112,10 @@ def attributes_of(cls: type, variables: Variables, with_init_only: bool = False)
             tree = context.tree(annotation)
             if tree.origin is not ClassVar and (with_init_only or not _is_init_only(cls, name)):
                 found[name, None] = Attribute(name, tree, name in required, is_inherited=base is not cls)
-        found |= {(attribute.name, base): attribute for attribute in _stored_sizes(base, context)}
+        given = _constructor_trees(base) if parameters_of(base) else []
+        for name, parameter, tree in _axes_in(given, base, context):
+            label = f"the {parameter.__name__} given to {base.__name__}()"
+            found[name, base] = Attribute(name, tree, False, label, giver=base)
     return sorted(found.values(), key=lambda attribute: attribute.giver is not None)
 
 
@@ -149,14 +152,22 @@ def _is_init_only(cls: Any, name: str) -> bool:
     return name in fields and fields[name] not in dataclasses.fields(cls)
 
 
-def _stored_sizes(cls: type, context: Context) -> Iterator[Attribute]:
-    given = _constructor_trees(cls) if parameters_of(cls) else []
+def built_sizes(cls: type, method: Any) -> list[Attribute]:
+    """Where a layer can keep the class's axes that this method has."""
+    given = _trees(annotations_of(method).values(), Context(function_scopes(method, class_scopes(cls))))
+    return [
+        Attribute(name, tree, False, f"what this {cls.__name__} was built for")
+        for name, _, tree in _axes_in(given, cls, Context(variables=own_variables(cls)))
+    ]
+
+
+def _axes_in(given: list[Tree], cls: type, context: Context) -> Iterator[tuple[str, Any, Tree]]:
+    """Each of the class's parameters that is an axis there, between the name and the tree of its kept size."""
     for parameter in parameters_of(cls):
         standing_for = context.spliced(typing.cast(Any, Unpack)[parameter] if _is_starred(parameter) else parameter)
         tree = Tree(Shape if _is_starred(parameter) else Size, standing_for)
         if any(_has_axis(one, parameter, set()) for one in given):
-            label = f"the {parameter.__name__} given to {cls.__name__}()"
-            yield Attribute(stored_name(cls, parameter), tree, False, label, giver=cls)
+            yield stored_name(cls, parameter), parameter, tree
 
 
 def _is_starred(parameter: Any) -> bool:

@@ -140,6 +140,53 @@ def test_a_keras_layer_is_checked_once_built_and_can_be_saved(tmp_path):
     assert pickle.loads(pickle.dumps(model))(zeros(1, 4)).shape == (1, 2)
 
 
+@keras.saving.register_keras_serializable("tests")
+@checked
+class Lazy(keras.layers.Layer, Generic[*Lead, In]):
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.inner = keras.layers.Dense(2)
+
+    def call(self, x: F32[N, *Lead, In]) -> F32[N, *Lead, Literal[2]]:
+        return self.inner(x)
+
+
+@pytest.mark.filterwarnings("ignore:`build..` was called")
+def test_a_keras_layer_keeps_the_width_and_rank_that_it_was_built_for(tmp_path, monkeypatch):
+    model = keras.Sequential([keras.Input((None, 4)), Lazy()])
+    model.save(tmp_path / "model.keras")
+    loaded = keras.saving.load_model(tmp_path / "model.keras").layers[0]
+    for layer, width, inner in (model.layers[0], 4, (3,)), (loaded, 4, (3,)), (Lazy(), 5, ()), (Lazy(), 6, (2, 2)):
+        for batch in (1, 2, 3):
+            layer(zeros(batch, *[batch * size for size in inner], width))
+            with refuses(f"its axis -1 is In, and In is {width} (from what this Lazy was built for)"):
+                layer(zeros(batch, *inner, 9))
+            with refuses("from what this Lazy was built for"):
+                layer(zeros(batch, 1, *inner, width))
+    monkeypatch.setattr("tftypes._checking.decorator.call.Call.enter", None)  # Generated code does it all by now.
+    layer(zeros(7, 8, 9, width))
+
+
+def test_a_keras_layer_keeps_no_size_that_it_was_not_built_for():
+    @checked
+    class Same(keras.layers.Layer, Generic[In]):
+        def build(self, shape): ...
+
+        def call(self, x: F32[B, In]):
+            return x
+
+    layer, other = Same(), Same()
+    layer.build((None, None))
+    for width in (2, 3, 4):
+        layer(zeros(1, width))
+    other.build((None, 4))
+    with refuses("argument x"):
+        other(zeros(1, 2, 3))
+    other(zeros(1, 4))
+    with refuses("In is 4"):
+        other(zeros(1, 3))
+
+
 def test_size_arguments_of_the_constructor_hold_for_a_module_of_sublayers():
     block = pickle.loads(pickle.dumps(Block(4, 2, 2)))
     for _ in range(2):

@@ -1,5 +1,6 @@
 """What a checked function does on the way in and on the way out."""
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from inspect import Parameter
@@ -130,7 +131,7 @@ class Call:
         self._learn_from(matcher)
         if plan.stored:
             self._store_sizes(plan, matcher, values[0])
-        if plan.attributes is not None:
+        if plan.attributes is not None or not all(hasattr(values[0], one.name) for one in plan.built.values()):
             matcher.instance = values[0]
         if not torch_support.is_compiling() and not self._has_passed:
             self._await_second_call(plan)
@@ -146,7 +147,7 @@ class Call:
     def finish(self, sizes: SharedSizes | None, result: Any) -> Any:
         """`leave`, for what `share` gave."""
         plan = self.plan
-        if torch_support.is_compiling() or plan is None or sizes is None:
+        if torch_support.is_compiling() or plan is None or sizes is None or (plan.built and sizes.instance is not None):
             return self.leave(sizes, result)
         if plan.result_may_flow and (type(result) in streams.NATIVE_STREAMS or hasattr(type(result), "__next__")):
             return self.leave(sizes, result)
@@ -179,6 +180,8 @@ class Call:
         if clash is not None:
             names = [one.name for one in getattr(plan.attributes and plan.attributes.form, "fields", ())]
             self._fail(clash, matcher.instance, [getattr(matcher.instance, name, None) for name in names])
+        if plan.built and not torch_support.is_compiling() and getattr(matcher.instance, "built", False):
+            _keep_built_sizes(plan, matcher)
         self._learn_from(matcher)
         return result
 
@@ -291,6 +294,17 @@ class Call:
     def _writer(self, reader: Reader) -> CallWriter:
         assert self.plan is not None
         return CallWriter(self.name, self._parameters, self.plan, reader)
+
+
+def _keep_built_sizes(plan: Plan, matcher: Matcher) -> None:
+    """Of a run of axes only the length. Keras tries a layer on made-up sizes, so one counts only if `build` had it."""
+    shapes = sys.modules["keras"].tree.flatten(matcher.instance.get_build_config())
+    known = matcher.readings[0].known if len(matcher.readings) == 1 else {}
+    for key, field in plan.built.items():
+        size = known.get(key, (None,))[0]
+        is_built_for = type(size) is int and any(type(one) is int and one == size for one in shapes)
+        kept = (None,) * len(size) if isinstance(size, (tuple, list)) else size if is_built_for else None
+        vars(matcher.instance)[field.name] = kept
 
 
 def _as_matcher(sizes: Any) -> Matcher:

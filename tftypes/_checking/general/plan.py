@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tftypes._checking.general.clash import Path, root
 from tftypes._checking.general.iterables import element_form
 from tftypes._checking.general.observe import admits
+from tftypes._frameworks.base import loaded
 from tftypes._specs import forms
 from tftypes._specs.checker_only import worth_reporting
 from tftypes._specs.functions import FINISHERS, AnnotatedFunction, FunctionForms, Parameter
@@ -15,6 +16,7 @@ from tftypes._specs.parser import Parser
 from tftypes._specs.records import (
     FORWARDS,
     attributes_of,
+    built_sizes,
     converted_names,
     is_computed,
     is_record,
@@ -46,6 +48,7 @@ class Plan:
     stored: list[tuple[str, str]] = field(default_factory=list)  # For a constructor: (attribute, key) to remember.
     keeper: type = object  # The class whose constructor remembers them.
     shown: frozenset[str] = frozenset()  # For a constructor: the keys that the instance's attributes can show.
+    built: dict[str, forms.Field] = field(default_factory=dict)  # For a Keras layer's `call`: what to keep, by key.
     lazy: list[Check] = field(init=False)  # The arguments that may be iterators.
     result_may_flow: bool = field(init=False)  # Whether it may be an iterator, a generator or a coroutine.
 
@@ -100,6 +103,7 @@ def _add_instance(plan: Plan, function: AnnotatedFunction, owner: type, path: Pa
             plan.stored, plan.keeper = _sizes_to_store(plan, owner, fields), owner
     elif (record := instance_record(function)) is not None:
         plan.arguments.insert(0, Check(0, record, path))
+        plan.built = {key: one for one in record.fields if one.is_from_a_call for key in forms.keys_in(one.form)}
 
 
 def instance_record(function: AnnotatedFunction, warns: bool = True) -> forms.RecordForm | None:
@@ -115,6 +119,10 @@ def instance_record(function: AnnotatedFunction, warns: bool = True) -> forms.Re
         for parameter in parameters_of(owner):
             if stored_name(owner, parameter) in stored and variable_key(parameter) not in shown:
                 function.warn(f"{parameter.__name__} is given only to a constructor that is not checked")
+    if function.inner.__name__ == "call" and issubclass(owner, loaded("keras", "Layer")):
+        given = {key for one in binding for key in forms.keys_in(one.form)}
+        others = Parser().fields(owner, built_sizes(owner, function.inner))
+        binding += [one for one in others if not forms.keys_in(one.form) & given]
     return _record(owner, binding) if binding else None
 
 

@@ -13,6 +13,7 @@ from tftypes._checking.generated.readers import Reader
 from tftypes._checking.generated.source import GIVE_UP, TooComplexError, tuple_of
 from tftypes._checking.generated.structures import Writer
 from tftypes._checking.generated.traits import keys_of_terms
+from tftypes._specs.forms import ShapeForm
 from tftypes._specs.records import is_shared
 
 Enter = Callable[..., Any]
@@ -186,8 +187,13 @@ class CallWriter(NamedTuple):
         """A writer that has checked the arguments, and the code for its evidence."""
         plan, writer = self.plan, Writer(self.reader)
         evidence = writer.write_arguments(plan.arguments, self._values)
-        if plan.stored and writer.trusted is not None:
+        runs = {key for key, field in plan.built.items() if isinstance(field.form, ShapeForm)}
+        if (plan.stored or runs) and writer.trusted is not None:
             raise TooComplexError
+        for key, field in plan.built.items():
+            kept = writer.local(f"getattr(value0, {field.name!r})")  # Raises until a call has returned.
+            if key in runs and (run := writer.variables.get(key)):
+                writer.require(f"{kept} is None or {run} is None or len({kept}) == len({run})")
         for attribute, key in plan.stored:
             if size := writer.variables.get(key):
                 is_heir = f"type(value0) is not {writer.constant(plan.keeper)}"

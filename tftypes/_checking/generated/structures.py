@@ -207,6 +207,8 @@ class Writer(LeafWriter):
         self._records.pop()
 
     def _field(self, record: forms.RecordForm, field: forms.Field, value: str, path: str) -> None:
+        if field.is_from_a_call and isinstance(field.form, forms.ShapeForm):
+            return  # It has no sizes. `CallWriter` compares its length.
         name = field.name
         path = repr((None, field.label, False)) if field.label else f"({path}, {name!r}, {not record.by_key})"
         if record.by_key:
