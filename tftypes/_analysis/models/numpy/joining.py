@@ -9,7 +9,18 @@ from tftypes._analysis.models.numpy.dialect import Dialect, viewing, with_out
 from tftypes._analysis.models.numpy.selecting import lined
 from tftypes._analysis.models.reading import integer, is_size, size
 from tftypes._analysis.rules import dtypes, elements, layout, parts, total
-from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, element_count, has_rank, ranked, replaced, size_at
+from tftypes._analysis.shapes import (
+    UNKNOWN,
+    Clash,
+    Shape,
+    Unsure,
+    element_count,
+    has_rank,
+    locate,
+    ranked,
+    replaced,
+    size_at,
+)
 from tftypes._analysis.values import Gap, List, Tensor, Value
 from tftypes._sizes import Dim, add, subtract
 
@@ -199,7 +210,7 @@ def _add_splits(d: Dialect) -> None:
         if not isinstance(ary, Tensor) and d.has_scalars:
             raise Unsure  # The parts of a data frame are data frames.
         x = d.array(ary)
-        place = place_of(x, axis)
+        place = locate(x.shape, integer(axis))
         number = size(sections)
         unsure = List([Gap(d.view(x, replaced(x.shape, place, None)), number if is_size(sections) else None)])
         if not is_size(sections):

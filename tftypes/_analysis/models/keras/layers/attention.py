@@ -1,12 +1,14 @@
 """Attention."""
 
 from tftypes._analysis.host import host
+from tftypes._analysis.models.keras.calling import seen_shape
 from tftypes._analysis.models.keras.layer import Layer
 from tftypes._analysis.models.keras.layers.core import Dropout, EinsumDense, Softmax
 from tftypes._analysis.models.keras.layers.defining import (
     built_shape,
     built_size,
     computed,
+    demand,
     keep,
     layers,
     must_match,
@@ -14,13 +16,13 @@ from tftypes._analysis.models.keras.layers.defining import (
     weight,
 )
 from tftypes._analysis.models.keras.members import run
-from tftypes._analysis.models.keras.specs import class_name, conflict, size_along
+from tftypes._analysis.models.keras.specs import class_name, conflict, must_have_rank, size_along
 from tftypes._analysis.models.keras.tensors import is_symbolic
 from tftypes._analysis.models.keras.trees import flat
 from tftypes._analysis.models.reading import flag, sequence, size, sizes
 from tftypes._analysis.rules import windows
 from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, broadcast, has_rank, last, ranked, tidy
-from tftypes._analysis.values import Tensor, Value, size_value
+from tftypes._analysis.values import Tensor, Unknown, Value, size_value
 from tftypes._sizes import Dim
 
 
@@ -34,11 +36,13 @@ def _project(layer: Value, name: str, shape: Shape, inputs: str, outputs: tuple[
     """Add the dense layer that subclasses know by that name. `inputs` has a letter for each axis that it takes in."""
     letters = "wxyz"[: len(outputs)]
     equation, sizes_out = f"...{inputs},{inputs}{letters}->...{letters}", tuple(map(size_value, outputs))
-    bias = letters if flag(layer.use_bias) else None
+    bias = layer.use_bias if isinstance(layer.use_bias, Unknown) else letters if flag(layer.use_bias) else None
     dense = EinsumDense(equation, sizes_out, bias_axes=bias, name=name, dtype=layer.dtype_policy)
-    dense.build(tuple(map(size_value, (None, *last(shape, len(inputs))[1]))))
-    dense.input_spec = None
     setattr(layer, f"_{name}_dense", dense)
+    try:
+        dense.build(tuple(map(size_value, (None, *last(shape, len(inputs))[1]))))
+    finally:  # Only the bias may be in doubt.
+        demand(dense, ndim=len(shape) if has_rank(shape) and name != "output" else None)
 
 
 def _build_projections(layer: Value, shapes: tuple[Value, ...], heads: list[tuple[Dim, Dim]], outputs: Shape) -> None:
@@ -62,11 +66,26 @@ def _is_over_one_axis(layer: Value, rank: int, *tensors: Tensor) -> bool:
     return is_usual and all(has_rank(x.shape) and len(x.shape) == rank for x in tensors)
 
 
+def _must_have_places(layer: Value, query: Tensor, count: int, mask: Value) -> None:
+    """By default it attends over all `count` axes after the batch. A mask has them twice."""
+    if vars(layer).get("attention_axes") is None and has_rank(query.shape) and not is_symbolic(query):
+        if count < 1:
+            raise Clash(f"{class_name(layer)} takes a batch, places and features, but the query is {query!r}")
+        if isinstance(mask, Tensor) and has_rank(mask.shape) and len(mask.shape) < 2 * count > 2:
+            raise Clash(f"{class_name(layer)} attends over {count} axes of {query!r}, but the mask is {mask!r}")
+
+
 def _attend(layer: Value, given: tuple[Value, ...], heads: Dim, features: Shape, keywords: dict[str, Value]) -> Value:
     query, value, key = tensor(given[0]), tensor(given[1]), tensor(given[1] if given[2] is None else given[2])
     for name, x in (("query", query), ("value", value), ("key", key)):
         dense = vars(layer).get(f"_{name}_dense")
-        must_match(layer, x, -1, vars(dense).get("kernel") if isinstance(dense, EinsumDense) else None, 0)
+        if isinstance(dense, EinsumDense) and not is_symbolic(x):
+            kernel = tensor(vars(dense).get("kernel"))
+            if 1 not in (size_along(x.shape, -1), size_along(kernel.shape, 0)):  # An einsum broadcasts.
+                must_match(layer, x, -1, kernel, 0)
+            if isinstance(rank := getattr(dense.input_spec, "ndim", None), int):
+                must_have_rank(layer, x, rank)
+    _must_have_places(layer, query, len(query.shape) - 2, keywords.get("attention_mask"))
     scores = UNKNOWN
     if _is_over_one_axis(layer, 3, query, value, key):
         _must_agree(layer, "a key and a value of one length", key, value, -2)
@@ -110,6 +129,10 @@ class MultiHeadAttention(Layer):
 
     # What subclasses use of its parts.
 
+    def _build_from_signature(self, query: Value, value: Value, key: Value = None) -> None:
+        """As Keras 2 calls `build`, with tensors or shapes."""
+        MultiHeadAttention.build(self, *[seen_shape(x) if isinstance(x, Tensor) else x for x in (query, value, key)])
+
     def _build_attention(self, rank: Value) -> None:
         self._dropout_layer = Dropout(self._dropout, dtype=self.dtype_policy)
         if rank == 4 and self._attention_axes is None:
@@ -129,7 +152,9 @@ class MultiHeadAttention(Layer):
         self, query: Value, key: Value, value: Value, attention_mask: Value = None, *rest: Value, **kwargs: Value
     ) -> Value:
         """The part between the projections. The scores are None when a fused kernel is used."""
-        query, key, value = map(tensor, (query, key, value))
+        query = tensor(query)
+        key, value = (x if has_rank(x.shape) else x.like((None,) * 4) for x in map(tensor, (key, value)))
+        _must_have_places(self, query, len(query.shape) - 3, attention_mask)
         if not _is_over_one_axis(self, 4, query, key, value):
             raise Unsure
         _must_agree(self, "a key and a value of one length", key, value, 1)

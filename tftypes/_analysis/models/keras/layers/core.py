@@ -29,7 +29,7 @@ from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.tensorflow.datatypes import read_dtype
 from tftypes._analysis.models.tensorflow.dynamic import is_dynamic
 from tftypes._analysis.rules import dtypes, products
-from tftypes._analysis.shapes import Clash, Shape, Unsure, broadcast, last, locate_all, ranked
+from tftypes._analysis.shapes import Clash, Shape, Unsure, broadcast, has_rank, last, locate_all, ranked
 from tftypes._analysis.values import Dict, Gap, Tensor, Unknown, Value, size_value
 from tftypes._sizes import Dim, shape_text
 
@@ -290,7 +290,10 @@ class PReLU(Layer):
         if shared:
             self.input_spec.axes.update({at: size_value(one) for at, one in own.items()})
 
-    call = unchanged
+    def call(self, inputs: Value, **kwargs: Value) -> Tensor:
+        x, alpha = tensor(inputs), tensor(vars(self).get("alpha"))
+        is_stretched = 1 in x.shape and has_rank(alpha.shape) and not is_symbolic(x)
+        return moved(self, x, broadcast(x.shape, alpha.shape) if is_stretched else x.shape)
 
 
 @layers()

@@ -160,7 +160,9 @@ def dot_product_attention(
     agree(places, value_places, f"the key {k!r} does not fit the value {v!r}")
     for extra in (bias, mask):
         if isinstance(extra, Tensor):
-            broadcast(extra.shape[-2:], (length, places), f"{extra!r} does not fit {length} queries and {places} keys")
+            complaint = f"{extra!r} does not fit the scores of {q!r} and {k!r}"
+            if len(broadcast(extra.shape, (batch, None, length, places), complaint)) > 4 + (not has_rank(extra.shape)):
+                raise Clash(complaint)
     return floats(q).like((batch, length, heads, value_width))
 
 
