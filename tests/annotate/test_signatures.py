@@ -40,8 +40,9 @@ def last_signature(text):
     function = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef)][-1]
     signature = f"{ast.unparse(function.args)} -> {function.returns and ast.unparse(function.returns)}"
     signature = re.sub(r"Tensor\[(F|A|I)\w+, Shape\[", r"\1[[", signature.removeprefix("self, "))
-    while "[[" in signature:
-        signature = re.sub(r"\[\[((?:[^][]|\[(?:[^][]|\[[^][]*\])*\])*)\]\]", r"[\1]", signature)
+    count = 1
+    while count:
+        signature, count = re.subn(r"\[\[((?:[^][]|\[(?:[^][]|\[[^][]*\])*\])*)\]\]", r"[\1]", signature)
     return signature
 
 
@@ -378,6 +379,21 @@ def test_annotations_are_general(name, tmp_path):
 def test_jax_gets_a_dtype(tmp_path):
     code = "def f(x):\n    return lax.add(x.T, jnp.ones(3))\n\n\nf(jnp.ones(3))\n"
     assert "x: Tensor[Floating" in annotate(tmp_path / "a.py", f"import jax.numpy as jnp\nfrom jax import lax\n{code}")
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("lax.scan(g, x, xs)", "c: A[CAxis0, CAxis1], _: Tensor -> None"),
+        ("g(x, 0), g(x[0], 0)", "c: Tensor, _ -> None"),
+        ("g(x, 0), g", "c: Tensor, _ -> None"),
+    ],
+)
+def test_a_nested_function_takes_the_rank_that_all_its_calls_give(use, expected, tmp_path):
+    code = f"def f(x, xs):\n    n, d = x.shape\n\n    def g(c, _):\n        return c.T.T, None\n\n    return {use}\n"
+    path = tmp_path / "a.py"
+    text = annotate(path, f"import jax.numpy as jnp\nfrom jax import lax\n{code}\nf(jnp.ones((2, 3)), jnp.ones(4))\n")
+    assert last_signature(annotate(path, text)) == expected
 
 
 def test_a_registered_keras_layer_keeps_its_width(tmp_path):

@@ -9,14 +9,16 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from tftypes._analysis.interpreter import Interpreter
+from tftypes._analysis.interpreter.attributes import member
 from tftypes._analysis.interpreter.entries import MAX_ENTRY_STEPS
-from tftypes._analysis.interpreter.frames import Origin
+from tftypes._analysis.interpreter.frames import Frame, Origin
 from tftypes._analysis.program.sources import Source
 from tftypes._analysis.shapes import Clash
-from tftypes._analysis.sketches import Items, Other, Sketch, sketch, value_of
+from tftypes._analysis.sketches import Call, Items, Other, Sketch, sketch, value_of
 from tftypes._analysis.values import (
     Class,
     ClassMethod,
+    Either,
     Function,
     Instance,
     Raised,
@@ -26,6 +28,7 @@ from tftypes._analysis.values import (
     Value,
 )
 from tftypes._analysis.values.heap import HEAP
+from tftypes._analysis.values.unknown import UNTRACED
 from tftypes._sizes import Dim
 
 # What all the trials of one function may take. Later ones tell nothing.
@@ -42,8 +45,14 @@ class Trial(NamedTuple):
 
 
 class Trying(Interpreter):
+    """Attributes:
+    unseen: Parameters that are None or such a tensor, where a trial does not give them.
+    """
+
     _function: Value = None
     _owner: Value = None
+    _inner: ast.FunctionDef | None = None
+    _inner_calls: list[tuple[ast.AST | None, Call]]
     _settings: Settings = ()
     _floats: Collection[str] = ()
 
@@ -60,6 +69,7 @@ class Trying(Interpreter):
         """Take the function or method whose `def` is on that line. Trials of a nested one tell nothing."""
         self._function, self._owner, self._last_step = None, None, self.steps + _MAX_STEPS
         self._tried_before: dict[object, Trial] = {}
+        self.unseen: dict[str, Sketch] = {}
         for outer in self.source.tree.body:
             for node in outer.body if isinstance(outer, ast.ClassDef) else [outer]:
                 if isinstance(node, ast.FunctionDef) and node.lineno == line:
@@ -71,9 +81,9 @@ class Trying(Interpreter):
         owner = next((one for one in self._receiver(()) if isinstance(one, Instance)), None)
         return owner if owner is not None and owner._forward_ == self._function._code_.node.name else None
 
-    def trial(self, arguments: Mapping[str, Sketch], settings: Settings = ()) -> Trial:
-        """Call it with these arguments, and take back all that it changes."""
-        key = (frozenset(arguments.items()), settings)
+    def trial(self, arguments: Mapping[str, Sketch], settings: Settings = (), earlier: Settings = ()) -> Trial:
+        """Call it with these arguments, and take back all that it changes. A call with `earlier` may come first."""
+        key = (frozenset(arguments.items()), settings, earlier, *self.unseen)
         if key in self._tried_before:
             return self._tried_before[key]
         if not isinstance(self._function, Function) or self.steps > self._last_step:
@@ -83,7 +93,7 @@ class Trying(Interpreter):
         self.futile_calls.clear()
         before, self.limit = HEAP.mark(), self.steps + MAX_ENTRY_STEPS
         self._settings = () if receiver else settings
-        outcome = self.attempt(lambda: self._raised_or_given(receiver, arguments), "a trial")
+        outcome = self.attempt(lambda: self._raised_or_given(receiver, arguments, earlier), "a trial")
         result = Other.UNKNOWN if outcome is _RAISED else sketch(outcome)
         if any(isinstance(one, Items) for _, one in settings) and self._is_ill_built(receiver):
             outcome = _RAISED
@@ -92,6 +102,20 @@ class Trying(Interpreter):
         self._settings = ()
         fails = outcome is _RAISED or any(finding.severity == "error" for finding in self.findings.values())
         return self._tried_before.setdefault(key, Trial(fails, result, tuple(self._conflicts)))
+
+    def calls_within(self, outer: int, inner: ast.FunctionDef) -> list[tuple[ast.AST | None, Call]]:
+        """Where and how a nested function is called, for any arguments that the function on that line allows."""
+        self.select(outer)
+        self._inner, self._inner_calls, unfinished = inner, [], len(self.unfinished)
+        is_followed = not self.trial({}).fails and len(self.unfinished) == unfinished
+        self._inner = None
+        return self._inner_calls if is_followed else []
+
+    def run_frame(self, frame: Frame) -> Value:
+        if frame.code and frame.code.node is self._inner:
+            arguments = tuple((name, sketch(one)) for name, one in frame.scope.names.items())
+            self._inner_calls.append((self.frame.node, Call(arguments, Other.UNKNOWN)))
+        return super().run_frame(frame)
 
     def clash(self, clash: Clash, call: Origin) -> Value:
         self._conflicts.append(clash.sizes)
@@ -102,6 +126,11 @@ class Trying(Interpreter):
         if type(left) is tuple and type(right) in (int, float) and symbol not in ("+", "*"):
             self.throw(TypeError, f"a tuple has no {symbol}")
         return super().arithmetic(symbol, left, right)
+
+    def find_attribute(self, owner: Value, name: str, *, plainly: bool = False) -> Value:
+        if name == "shape" and type(owner) in (int, tuple) and isinstance(self.frame.node, ast.Attribute):
+            self.throw(AttributeError, name)
+        return super().find_attribute(owner, name, plainly=plainly)
 
     def _is_ill_built(self, receiver: tuple[Value, ...]) -> bool:
         """Given a tuple for a size, a framework's layer raises, but its model only leaves that size unknown."""
@@ -139,18 +168,31 @@ class Trying(Interpreter):
                 self._forget_changing_attributes(instance, self.source.changes)
         return (self._instances[id(cls), settings],)
 
-    def _raised_or_given(self, receiver: tuple[Value, ...], sketches: Mapping[str, Sketch]) -> Value:
+    def _raised_or_given(self, receiver: tuple[Value, ...], sketches: Mapping[str, Sketch], earlier: Settings) -> Value:
         try:
+            if earlier:
+                self._call_with(receiver, dict(earlier))
             return self._call_with(receiver, sketches)
         except Raised:
             return _RAISED
 
     def _call_with(self, receiver: tuple[Value, ...], sketches: Mapping[str, Sketch]) -> Value:
-        given = {name: value_of(one) for name, one in sketches.items()}
+        given = {name: Either((value_of(one), None), UNTRACED) for name, one in self.unseen.items()}
+        given |= {name: value_of(one) for name, one in sketches.items()}
         arguments, keywords = self._assumed(self._function, receiver)
         names = self._function._code_.positional[len(receiver) :]
         positional = [given.pop(name, assumed) for name, assumed in zip(names, arguments, strict=False)]
         arguments, keywords = (*positional, *arguments[len(names) :]), keywords | given
-        if (layer := self.layer) is not None and layer._framework_ == "keras":  # It must be built on its input first.
-            return self.invoke(receiver[0], arguments, keywords)
+        if any(isinstance(one, Instance) and one._framework_ == "keras" for one in receiver):
+            if self.layer is not None:  # It must be built on its input first.
+                return self.invoke(receiver[0], arguments, keywords)
+            self._add_what_build_adds(receiver[0])
         return self.invoke(self._function, (*receiver, *arguments), keywords)
+
+    def _add_what_build_adds(self, layer: Instance) -> None:
+        """What it only changes stays, since the method may also run before it."""
+        build, before = member(self._owner, "build"), dict(vars(layer))
+        if isinstance(build, Function) and build is not self._function:
+            shapes, keywords = self._assumed(build, (layer,))
+            self.invoke(build, (layer, *shapes), keywords)
+            vars(layer).update(before)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from tftypes._analysis.shapes import UNKNOWN, has_rank
@@ -58,7 +59,7 @@ def without_open_tuples(attempt: Try, parameters: Mapping[str, Parameter]) -> di
             return False
         others = (Items(items) for items in (example.items[:-1], (*example.items, example.items[-1])))
         is_nested = any(isinstance(one, Items) for one in example.items)
-        return is_nested or not all(attempt(examples | {name: one}, ()).fails for one in others)
+        return is_nested or not all(attempt(examples | {name: one}, (), ()).fails for one in others)
 
     return {name: one for name, one in parameters.items() if not is_open(name, one.example)}
 
@@ -78,9 +79,22 @@ def with_guesses(attempt: Try, arguments: Mapping[str, Sketch], optional: Sequen
     return found
 
 
+def unseen_tensors(attempt: Try, function: ast.FunctionDef, examples: Mapping[str, Sketch]) -> dict[str, Sketch]:
+    """The other parameters that are None by default, if else the code takes only a tensor of one rank there."""
+    found: dict[str, Sketch] = {}
+    for parameter, default in parameters_of(function).items():
+        if getattr(default, "value", 0) is None and parameter.arg not in examples and not parameter.annotation:
+            tensors = (TensorType(None, (None,) * rank, None) for rank in (0, *_RANKS_TRIED))
+            others: list[Sketch] = [2, Items((Other.UNKNOWN,) * 2), *tensors]
+            working = [*islice((x for x in others if not attempt({**examples, parameter.arg: x}, (), ()).fails), 2)]
+            if len(working) == 1 and isinstance(working[0], TensorType) and len(working[0].shape) < max(_RANKS_TRIED):
+                found[parameter.arg] = working[0]
+    return found
+
+
 def _asked_for(bench: Bench, slot: Slot) -> int:
     """Else one size for all, so that any two may turn out to be tied."""
-    trial = bench.trials(bench.tensors(bench.shapes({slot: _UNLIKELY_SIZE})))[0]
+    trial = next(bench.trials(bench.tensors(bench.shapes({slot: _UNLIKELY_SIZE}))))
     others = [size for pair in trial.conflicts if _UNLIKELY_SIZE in pair for size in pair if size != _UNLIKELY_SIZE]
     return int(others[0]) if others and isinstance(others[0], int) else _FOR_A_SYMBOL
 

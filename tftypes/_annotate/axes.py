@@ -1,6 +1,7 @@
 """Which axes of a function's arguments its code fixes, and which it ties together. Only a trial that fails is proof."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from tftypes._analysis.shapes import Shape
@@ -16,6 +17,7 @@ _MAX_ROUNDS = 8
 class Breach(NamedTuple):
     sizes: Sizes
     settings: Settings = ()  # Those under which it is known to fail.
+    built_for: int | None = None  # It fails after a call in which its one slot had this size.
 
 
 class Axes:
@@ -27,6 +29,7 @@ class Axes:
         broadcasts: Those that may also be 1.
         settings: The leaders that must equal a parameter, of the function or of its constructor.
         symbols: A size for each leader: a symbol of our own, its setting, or None.
+        built: The leaders that must be as in the call that built the layer.
         loose: The leaders that must fit another size, in a way that is not a plain tie.
         partners: For slots that must be equal unless either is 1, the first of them.
     """
@@ -37,6 +40,7 @@ class Axes:
         self.leaders: dict[Slot, Slot] = {}
         self.broadcasts: set[Slot] = set()
         self.settings: dict[Slot, str] = {}
+        self.built: set[Slot] = set()
         self.loose: set[Slot] = set()
         self.partners: dict[Slot, Slot] = {}
         self._known_by: dict[Slot, Settings] = {}
@@ -73,7 +77,7 @@ class Axes:
         own = {slot: symbol(Atom("inferred", f"{slot.tensor}[{slot.axis}]")) for slot in self.leaders.values()}
         self.symbols = dict(own)
         for _ in range(_MAX_ROUNDS):
-            trial = self._bench.trials(self._bench.tensors(self._bench.shapes(self.spread(self.symbols))))[0]
+            trial = next(self._bench.trials(self._bench.tensors(self._bench.shapes(self.spread(self.symbols)))))
             clashing = [(slot, pair) for pair in trial.conflicts for slot in own if own[slot] in pair]
             if not clashing:
                 break
@@ -91,11 +95,33 @@ class Axes:
             if dict(settings)[name] != 1 and not self._bench.refuses({slot: 1}, settings=settings):
                 self.broadcasts.add(slot)
 
+    def find_built(self, lasting: Collection[str]) -> None:
+        """Among the axes that no lasting setting sizes, those that a Keras layer takes from its first input."""
+        for slot in self.symbols:
+            if self._bench.sizes[slot] and self.settings.get(slot) not in lasting and self._is_built(slot):
+                self.built.add(slot)
+                self.settings.pop(slot, None)
+                self.loose.discard(slot)
+
+    def _is_built(self, slot: Slot) -> bool:
+        bench, n = self._bench, max(self._bench.sizes[slot] or 1, 2)
+
+        def refuses(first: int, second: int) -> bool:
+            earlier = {slot.tensor: bench.shapes({slot: first})[slot.tensor]}
+            return bench.fails_after(earlier, bench.shapes({slot: second}), [slot.tensor])
+
+        unequal = [(n, 2 * n), (2 * n, n), (2 * n, 2 * n + 1), (2 * n, 2 * n - 1)]
+        if not all(starmap(refuses, unequal)) or refuses(n, n) or refuses(2 * n, 2 * n):
+            return False
+        if not (refuses(n, 1) and refuses(1, n)):
+            self.broadcasts.update(self.group(slot))
+        return True
+
     def find_partners(self) -> None:
         """Among the slots of which nothing else is claimed, those that broadcast against each other."""
         sizes, groups = self._bench.sizes, list[list[Slot]]()
         for slot in self.leaders:
-            if sizes[slot] and self.group(slot) == [slot] and slot not in self.settings:
+            if sizes[slot] and self.group(slot) == [slot] and slot not in {*self.settings, *self.built}:
                 alike = (group for group in groups if sizes[group[0]] == sizes[slot])
                 if group := next((one for one in alike if all(self._must_agree(other, slot) for other in one)), None):
                     group.append(slot)
@@ -116,6 +142,9 @@ class Axes:
         for slot in self.settings:
             size = self._bench.sizes[slot] if slot in self._known_by else self.symbols[slot]
             found.append(Breach({slot: add(size, 1)}, self._known_by.get(slot, ())))
+        for slot in sorted(self.built):
+            size = self._bench.sizes[slot] or 1
+            found.append(Breach({slot: 2 * size + 1}, built_for=2 * size))
         n = _INSTEAD_OF_ONE
         return found + [Breach({leader: n, slot: n + 1}) for slot, leader in self.leaders.items() if slot != leader]
 

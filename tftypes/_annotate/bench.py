@@ -1,6 +1,6 @@
 """A function, and an example of its tensor arguments that can be varied."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from tftypes._analysis.shapes import Shape, has_rank
@@ -9,7 +9,8 @@ from tftypes._analysis.trials import Settings, Trial
 from tftypes._annotate.hints import leaves, steps
 from tftypes._sizes import Dim
 
-Try: TypeAlias = Callable[[Mapping[str, Sketch], Settings], Trial]
+Try: TypeAlias = Callable[[Mapping[str, Sketch], Settings, Settings], Trial]
+Changed: TypeAlias = Mapping[str, Sketch]  # By path.
 Sizes: TypeAlias = Mapping["Slot", Dim]
 
 
@@ -19,12 +20,21 @@ class Slot(NamedTuple):
 
 
 class Bench:
-    """The example's shapes have ints and None. A trial leaves all else open, but for the `settings` it is given."""
+    """The example's shapes have ints and None. A trial leaves all else open, but for the `settings` it is given.
 
-    def __init__(self, attempt: Try, arguments: Mapping[str, Sketch], optional: Collection[str]) -> None:
-        self._attempt, self._arguments, self._optional = attempt, arguments, optional
+    Attributes:
+        builds: It is a Keras layer's `call`, so what works may depend on an `earlier` one.
+    """
+
+    def __init__(
+        self, attempt: Try, arguments: Mapping[str, Sketch], optional: Collection[str], *, builds: bool = False
+    ) -> None:
+        self._attempt, self._arguments, self._optional, self.builds = attempt, arguments, optional, builds
         found = {path: one for name, whole in arguments.items() for path, one in leaves(name, whole).items()}
         self.example = {path: one for path, one in found.items() if isinstance(one, TensorType)}
+        if builds:  # Whatever the backend, so that they join with what its layers give.
+            self.example = {path: one._replace(framework="keras") for path, one in self.example.items()}
+        self.optional = {path for path in self.example if _parameter_of(path) in optional}
         self.ranks = {path: len(one.shape) for path, one in self.example.items() if has_rank(one.shape)}
         self.sizes: dict[Slot, int | None] = {
             Slot(path, at): size if isinstance(size, int) else None
@@ -38,23 +48,40 @@ class Bench:
         return {path: tuple(sizes.get(Slot(path, at)) for at in range(rank)) for path, rank in ranks.items()}
 
     def trials(
-        self, changed: Mapping[str, Sketch], needs: Collection[str] = (), settings: Settings = ()
-    ) -> list[Trial]:
+        self, changed: Changed, needs: Collection[str] = (), settings: Settings = (), earlier: Changed | None = None
+    ) -> Iterator[Trial]:
         """With every optional argument, and then with only those that hold the tensors of `needs`."""
-        arguments = {
-            name: _replaced(name, whole, {**self.example, **changed}) for name, whole in self._arguments.items()
-        }
-        absent: dict[str, Sketch] = dict.fromkeys(
-            set(self._optional) - {path.partition("[")[0] for path in needs}, Other.NONE
-        )
-        return [self._attempt(one, settings) for one in ([arguments, arguments | absent] if absent else [arguments])]
+        arguments, first = self._with(changed), self._with(earlier or {})
+        before = tuple({name: first[name] for name in map(_parameter_of, earlier or ())}.items())
+        absent: dict[str, Sketch] = dict.fromkeys({*self._optional} - {*map(_parameter_of, needs)}, Other.NONE)
+        for one in [arguments, arguments | absent] if absent else [arguments]:
+            yield self._attempt(one, settings, before)
+
+    def working(self, changed: Changed, needs: Collection[str] = (), settings: Settings = ()) -> Iterator[list[Trial]]:
+        """The trials that do not fail; and then those of a layer that is built already, which may take more."""
+        required = {path: one for path, one in self.example.items() if path not in self.optional}
+        for earlier in [None, required] if self.builds else [None]:
+            if found := [trial for trial in self.trials(changed, needs, settings, earlier) if not trial.fails]:
+                yield found
+
+    def fails(self, changed: Changed, needs: Collection[str] = (), settings: Settings = ()) -> bool:
+        return not any(self.working(changed, needs, settings))
+
+    def fails_after(self, earlier: Mapping[str, Shape], shapes: Mapping[str, Shape], needs: Collection[str]) -> bool:
+        return all(trial.fails for trial in self.trials(self.tensors(shapes), needs, (), self.tensors(earlier)))
 
     def tensors(self, shapes: Mapping[str, Shape]) -> dict[str, TensorType]:
         return {path: self.example[path]._replace(shape=shape) for path, shape in shapes.items()}
 
     def refuses(self, sizes: Sizes, ranks: Mapping[str, int] | None = None, settings: Settings = ()) -> bool:
-        changed = self.tensors(self.shapes(sizes, ranks))
-        return all(trial.fails for trial in self.trials(changed, [slot.tensor for slot in sizes], settings))
+        return self.fails(self.tensors(self.shapes(sizes, ranks)), [slot.tensor for slot in sizes], settings)
+
+    def _with(self, changed: Changed) -> dict[str, Sketch]:
+        return {name: _replaced(name, whole, {**self.example, **changed}) for name, whole in self._arguments.items()}
+
+
+def _parameter_of(path: str) -> str:
+    return path.partition("[")[0]
 
 
 def is_followed(trial: Trial) -> bool:

@@ -1,4 +1,4 @@
-"""Annotations that are true, but that a type checker would report. These are not written."""
+"""Annotations that are true, but that a type checker would report. Those of parameters are put in a `Nest`."""
 
 import ast
 import re
@@ -31,9 +31,10 @@ def without_reports(
         barred |= {callee.partition(".")[0] for callee, _ in arguments_that_may_be_none(function)}
         if function.name in stored and result not in parameters.values():
             barred.add(RESULT)
-        kept = Signature(
-            {name: one for name, one in parameters.items() if name not in barred}, None if RESULT in barred else result
-        )
+        shaped = [name for name, hint in parameters.items() if any(one.says_something for one in tensors_in(hint))]
+        shown = {name: one for name, one in parameters.items() if name not in barred}
+        shown |= {name: Group("Nest", (parameters[name],)) for name in shaped if name in barred}
+        kept = Signature(shown, None if RESULT in barred else result)
         if kept.parameters or kept.result:
             found[function.lineno] = kept
     return found
@@ -79,7 +80,10 @@ def _shared_with(hint: Hint, other: TensorHint) -> Hint:
     shape = hint.shape if hint.shape == other.shape else ANY_SHAPE
     if is_closed(hint.shape) and is_closed(other.shape) and len(hint.shape) == len(other.shape):
         shape = tuple(a if a == b else None for a, b in zip(hint.shape, other.shape, strict=True))
-    return hint._replace(dtype=hint.dtype if hint.dtype == other.dtype else None, shape=shape)
+    is_plain = not (hint.lower_ranks or other.lower_ranks)
+    return hint._replace(
+        dtype=hint.dtype if hint.dtype == other.dtype else None, shape=shape if is_plain else ANY_SHAPE
+    )
 
 
 def _is_optional(hint: Hint) -> bool:

@@ -14,14 +14,14 @@ def constructor_of(cls: ast.ClassDef | None) -> ast.FunctionDef | None:
 
 def int_field(cls: ast.ClassDef | None, name: str) -> ast.expr | None:
     """The annotation in `name: int`, if that can become a `Size` of the class."""
-    for statement in cls.body if cls and _can_be_generic(cls) else ():
+    for statement in cls.body if cls and can_be_generic(cls) else ():
         match statement:
             case ast.AnnAssign(ast.Name(field), ast.Name("int")) if field == name:
                 return statement.annotation
     return None
 
 
-def _can_be_generic(cls: ast.ClassDef) -> bool:
+def can_be_generic(cls: ast.ClassDef) -> bool:
     is_plain = all(isinstance(base, (ast.Name, ast.Attribute)) for base in cls.bases)
     is_closed = any(ast.unparse(base).endswith(("Protocol", "object")) for base in cls.bases)
     return is_plain and not any([is_closed, cls.keywords, getattr(cls, "type_params", ())])
@@ -30,7 +30,7 @@ def _can_be_generic(cls: ast.ClassDef) -> bool:
 def lasting_settings(cls: ast.ClassDef | None, constructions: Sequence[Call]) -> set[str]:
     """The parameters that can be annotated as a `Size` of the class: bare ones that were only ever given ints."""
     constructor = constructor_of(cls)
-    if cls is None or constructor is None or constructor.decorator_list or not _can_be_generic(cls):
+    if cls is None or constructor is None or constructor.decorator_list or not can_be_generic(cls):
         return set()
     if not all("register_keras_serializable" in ast.unparse(one) for one in cls.decorator_list):
         return set()

@@ -26,7 +26,8 @@ def weakened(hints: Mapping[str, TensorHint], given: Mapping[str, Sketch]) -> di
     for path, hint in hints.items():
         if isinstance(tensor := given.get(path), TensorType):
             is_other = isinstance(tensor.dtype, str) and family_of([tensor]) != hint.dtype
-            shape = _fitted(hint.shape, tensor.shape, bound) if has_rank(tensor.shape) else hint.shape
+            is_described = has_rank(tensor.shape) and len(tensor.shape) not in hint.lower_ranks
+            shape = _fitted(hint.shape, tensor.shape, bound) if is_described else hint.shape
             found[path] = hint._replace(dtype=None if is_other else hint.dtype, shape=shape)
     return found
 

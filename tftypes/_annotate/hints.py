@@ -7,6 +7,7 @@ from tftypes._analysis.sketches import Items, Sketch
 from tftypes._sizes.terms import ANY_SHAPE, Named, Terms, Variadic, shape_annotation
 
 OF_INSTANCE = "self."  # How the name of an axis begins that has one size for an instance.
+BUILT = f"{OF_INSTANCE}@"  # If it is a Keras layer's first input that gives it, not its constructor.
 RESULT = "return"  # The path of the result, which no parameter can have.
 ANY_AXES = Variadic()
 
@@ -24,6 +25,7 @@ class TensorHint(NamedTuple):
     cls: str = "Tensor"  # As `Names.spelt` takes it.
     dtype: str | None = None  # The name of a class, such as `Floating`.
     shape: Terms = ANY_SHAPE
+    lower_ranks: tuple[int, ...] = ()  # It may also have one of these, with any sizes.
 
     @property
     def says_something(self) -> bool:
@@ -31,7 +33,7 @@ class TensorHint(NamedTuple):
 
 
 class Group(NamedTuple):
-    container: str  # `tuple`, `dict` or `Mapping`; or `|` for a union.
+    container: str  # `tuple`, `dict` or `Mapping`; `|` for a union; or `Nest`.
     parts: "tuple[Hint, ...]"
 
 
@@ -48,11 +50,12 @@ def hint_text(hint: Hint) -> str:
     if isinstance(hint, str):
         return hint
     if isinstance(hint, TensorHint):
-        shape = [] if hint.shape == ANY_SHAPE else [shape_annotation(hint.shape, as_source=True)]
+        options = [hint.shape, *((None,) * rank for rank in hint.lower_ranks)]
+        shape = [] if hint.shape == ANY_SHAPE else [" | ".join(shape_annotation(x, as_source=True) for x in options)]
         return f"{hint.cls}[{', '.join([hint.dtype or 'Any', *shape])}]" if hint.says_something else hint.cls
     parts = list(map(hint_text, hint.parts))
-    if hint.container == "tuple":
-        return f"tuple[{', '.join(parts)}]"
+    if hint.container in ("tuple", "Nest"):
+        return f"{hint.container}[{', '.join(parts)}]"
     union = " | ".join(dict.fromkeys(parts))
     return union if hint.container == "|" else f"{hint.container}[str, {union}]"
 

@@ -28,13 +28,13 @@ class Latitude:
     def __init__(self, bench: Bench, seen: Sequence[Settings], counts: Settings) -> None:
         self._bench = bench
         self.settings: Settings
-        usable = [*islice((one for one in (*seen, ()) if not bench.trials({}, settings=one)[0].fails), 1)]
+        usable = [*islice((one for one in (*seen, ()) if not next(bench.trials({}, settings=one)).fails), 1)]
         self.settings, self._is_usable = (usable[0], True) if usable else ((), False)
         most = max(bench.ranks.values(), default=0)
         self._count: Settings = ()
         self._variants = [self.settings]
         for name, value in counts:
-            if value in range(most + 1) and not bench.trials({}, settings=(*self.settings, (name, value)))[0].fails:
+            if value in range(most + 1) and not bench.fails({}, settings=(*self.settings, (name, value))):
                 self._count = ((name, value),)
                 self._variants = [(*self.settings, (name, other)) for other in range(most + 3)]
                 break
@@ -68,8 +68,7 @@ class Latitude:
             for shape in dict.fromkeys(one.shape for one in example.values())
         ]
         settings = (*self.settings, *self._count)
-        trials = (trial for one in tensors for trial in self._bench.trials(others | {path: one}, [path], settings))
-        return self._is_usable and all(trial.fails for trial in trials)
+        return self._is_usable and all(self._bench.fails(others | {path: one}, [path], settings) for one in tensors)
 
     def takes_a_number(self, path: str) -> bool:
         return all(map(is_followed, self._bench.trials({path: 2}, [path], self.settings)))
@@ -78,7 +77,7 @@ class Latitude:
         """As `LayerNorm` does for its width."""
         others = tuple(pair for pair in self.settings if pair[0] != setting)
         tuples = ((*others, (setting, Items((self._bench.sizes[slot] or 1,) * length))) for length in (1, 2))
-        return not all(trial.fails for one in tuples for trial in self._bench.trials({}, settings=one))
+        return not all(self._bench.fails({}, settings=one) for one in tuples)
 
     def stretches(self, setting: str, slot: Slot) -> bool:
         """Whether a layer that is built for a size of 1 takes any size, as its weights then broadcast."""
@@ -86,8 +85,7 @@ class Latitude:
         return not self._bench.refuses({slot: _NOT_ONE}, settings=settings)
 
     def _may_work(self, changed: Mapping[str, Sketch]) -> bool:
-        trials = (trial for one in self._variants for trial in self._bench.trials(changed, changed, one))
-        return not self._is_usable or not all(trial.fails for trial in trials)
+        return not self._is_usable or not all(self._bench.fails(changed, changed, one) for one in self._variants)
 
 
 def _reshaped(shape: Shape, rank: int) -> Iterator[Shape]:

@@ -16,6 +16,7 @@ BARE_TENSORS = {
 }
 # These act on a function's annotations, and know only their own.
 _READERS = re.compile(r"overload|register|dispatch|triton|custom_op|validate|no_type_check|script|fixture")
+_LOOPS = re.compile(r"jax\.lax\.(scan|map|fori_loop|while_loop|cond)")
 _EINOPS = ("rearrange", "repeat", "reduce")
 _SIMPLE = (ast.Assign, ast.AnnAssign, ast.Expr, ast.Assert)
 
@@ -194,6 +195,18 @@ def is_only_passed_on(function: ast.FunctionDef, parameter: str, imports: Mappin
         if isinstance(statement, ast.Assign) and parameter in rebinds(statement):
             break
     return True
+
+
+def calls_of_nested(outer: ast.FunctionDef, inner: ast.FunctionDef, imports: Mapping[str, str]) -> set[ast.Call]:
+    """Nothing, unless each use of its name calls it then and there."""
+    uses = {node for node in ast.walk(outer) if isinstance(node, ast.Name) and node.id == inner.name}
+    callers = {
+        callee: call
+        for call in own_nodes(outer)
+        if isinstance(call, ast.Call)
+        for callee in ([call.func, *call.args] if _LOOPS.fullmatch(path_of(call.func, imports)) else [call.func])
+    }
+    return {callers[one] for one in uses} if uses <= callers.keys() and not inner.decorator_list else set()
 
 
 def is_only_read(function: ast.FunctionDef, parameter: str) -> bool:

@@ -95,8 +95,7 @@ class _Writer(Editor):
         super().__init__(names)
         self._signatures = signatures
         for signature in signatures.values():  # These choose first, and so get the plainest names.
-            for setting in _settings_in(list(signature.parameters.values())):
-                names.spelt(f"{{{OF_INSTANCE}{setting}}}")
+            names.spelt(", ".join(_instance_axes(list(signature.parameters.values())).values()))
 
     def leave_FunctionDef(self, original_node: cst.FunctionDef, updated_node: cst.FunctionDef) -> cst.FunctionDef:
         if (signature := self._signatures.get(self.line_of(original_node))) is None:
@@ -116,7 +115,7 @@ class _Writer(Editor):
         hints = [
             hint for line in lines if line in self._signatures for hint in self._signatures[line].parameters.values()
         ]
-        if not (axes := {setting: f"{{{OF_INSTANCE}{setting}}}" for setting in _settings_in(hints)}):
+        if not (axes := _instance_axes(hints)):
             return updated_node
         sizes = {setting: f"Size[{axis}]" for setting, axis in axes.items()}
         body = [
@@ -130,9 +129,10 @@ class _Writer(Editor):
         )
 
 
-def _settings_in(hints: Sequence[Hint]) -> list[str]:
-    keys = [str(one.key) for hint in hints for tensor in tensors_in(hint) for one in variables_in(tensor.shape)]
-    return [key.removeprefix(OF_INSTANCE) for key in dict.fromkeys(keys) if key.startswith(OF_INSTANCE)]
+def _instance_axes(hints: Sequence[Hint]) -> dict[str, str]:
+    """The template of each, by the constructor's parameter that sizes it, if one does."""
+    axes = {str(one.key): one for hint in hints for tensor in tensors_in(hint) for one in variables_in(tensor.shape)}
+    return {key.removeprefix(OF_INSTANCE): str(one) for key, one in axes.items() if key.startswith(OF_INSTANCE)}
 
 
 def _module(source: str) -> MetadataWrapper:

@@ -4,7 +4,7 @@ The result is found with symbols at each rank, and then held against trials with
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from tftypes._analysis.shapes import Shape, has_rank
 from tftypes._analysis.sketches import Other, Sketch, TensorType
@@ -12,13 +12,14 @@ from tftypes._annotate.axes import Axes
 from tftypes._annotate.bench import Bench, Slot
 from tftypes._annotate.evidence import family_of, weakened
 from tftypes._annotate.formulas import axis_for
-from tftypes._annotate.hints import ANY_AXES, RESULT, TensorHint, leaves, run
+from tftypes._annotate.hints import ANY_AXES, BUILT, RESULT, TensorHint, leaves, run
 from tftypes._annotate.layouts import Layout, Ranks
 from tftypes._annotate.variables import Variables
 from tftypes._sizes import Atom, Dim, lone_atom, symbol
 from tftypes._sizes.terms import ANY_SHAPE, Broadcastable, Named, Term, Terms
 
 _LEAD = run("lead")
+_BUILT_RUN = run(f"{BUILT}built_axes")
 _MAX_DIVISOR = 16
 _A_DIVISOR = 4  # For one that is a setting.
 
@@ -41,20 +42,21 @@ class Shapes:
         self._symbols = {
             slot: None if slot in layout.void else size for slot, size in axes.spread(axes.symbols).items()
         }
-        self.hints = {path: TensorHint(shape=self._terms(path)) for path in bench.ranks}
+        self.hints = {
+            path: TensorHint(shape=self._terms(path), lower_ranks=layout.lower.get(path, ())) for path in bench.ranks
+        }
         shapes = [{path: self._symbolic(path, rank) for path, rank in one.items()} for one in ranks]
-        trials = [(one, trial) for one in shapes for trial in bench.trials(bench.tensors(one)) if not trial.fails]
+        trials = [(one, trial) for one in shapes for trial in next(bench.working(bench.tensors(one)), [])]
         self.result: Sketch = trials[0][1].result if trials else Other.UNKNOWN
         outcomes = [(one, leaves(RESULT, trial.result)) for one, trial in trials]
         if any(not is_alike(self.result, trial.result) for _, trial in trials):
             self.result = Other.UNKNOWN
         shown = {slot for slot in self._variables if any(self._is_shown(one) for one in axes.group(slot))}
         atoms = {slot: atom for slot in shown if (atom := lone_atom(self._symbols[slot]))}
-        self._names = {atom: self._variables[slot] for slot, atom in atoms.items() if slot not in layout.partners}
-        # A partner may be 1 where its variable is not, so nothing can be computed from it.
-        self._partners: dict[object, Term] = {
-            self._symbols[slot]: self._term(slot) for slot in atoms if slot in layout.partners
-        }
+        # These may be 1 where their variables are not, so nothing can be computed from them.
+        partners = {*layout.partners, *(axes.built & axes.broadcasts)}
+        self._names = {atom: self._variables[slot] for slot, atom in atoms.items() if slot not in partners}
+        self._partners: dict[object, Term] = {self._symbols[slot]: self._term(slot) for slot in partners & {*atoms}}
         for path, tensor in leaves(RESULT, self.result).items():
             if isinstance(tensor, TensorType):
                 self._name_settings(tensor.shape, variables.of_setting)
@@ -83,7 +85,7 @@ class Shapes:
         if path not in self._layout.ends:
             return tuple(terms)
         head, tail = self._layout.ends[path]
-        return (*terms[:head], ANY_AXES, *terms[len(terms) - tail :])
+        return (*terms[:head], _BUILT_RUN if path == self._layout.built_rank else ANY_AXES, *terms[len(terms) - tail :])
 
     def _term(self, slot: Slot) -> Term:
         axes = self._axes
@@ -97,12 +99,14 @@ class Shapes:
         return Broadcastable(self._variables[leader]) if slot in axes.broadcasts else self._variables[leader]
 
     def _symbolic(self, path: str, rank: int) -> Shape:
+        if rank in self._layout.lower.get(path, ()):
+            return (None,) * rank
         sizes = [self._symbols[Slot(path, at)] for at in range(self._bench.ranks[path])]
         if path not in self._layout.ends:
             return tuple(sizes)
         head, tail = self._layout.ends[path]
         # Symbols in the runs of two tensors would clash where those broadcast.
-        is_first = path == next(iter(self._layout.ends))
+        is_first = path == next((one for one in self._layout.ends if one not in self._layout.lower), path)
         middle = [symbol(Atom("inferred", f"{path}[*{at}]")) if is_first else None for at in range(rank - head - tail)]
         return (*sizes[:head], *middle, *sizes[len(sizes) - tail :])
 
@@ -120,14 +124,15 @@ class Shapes:
         ]
         if len(set(map(len, rows))) == 1:
             return tuple(column[0] if len(set(column)) == 1 else None for column in zip(*rows, strict=True))
-        for path, (head, tail) in list(self._layout.ends.items())[:1]:
+        for path, (head, tail) in [one for one in self._layout.ends.items() if one[0] not in self._layout.lower][:1]:
+            lead = _BUILT_RUN if path == self._layout.built_rank else _LEAD
             runs = [given[path][head : len(given[path]) - tail] for given, _ in outcomes]
             for at in range(min(map(len, rows)) + 1):
-                ends = {(*row[:at], _LEAD, *row[at + len(one) :]) for row, one in zip(rows, runs, strict=True)}
+                ends = {(*row[:at], lead, *row[at + len(one) :]) for row, one in zip(rows, runs, strict=True)}
                 is_there = all(shape[at : at + len(one)] == one for (_, shape), one in zip(outcomes, runs, strict=True))
                 if is_there and len(ends) == 1:
                     named = tuple(_LEAD if term == ANY_AXES else term for term in self.hints[path].shape)
-                    self.hints[path] = TensorHint(shape=named)
+                    self.hints[path] = self.hints[path]._replace(shape=named)
                     return ends.pop()
         before = _shared(rows)
         after = _shared([row[len(before) :][::-1] for row in rows])
@@ -151,8 +156,8 @@ class Shapes:
     def _hold_against_numbers(self) -> None:
         for sizes in self._variations():
             given = self._bench.tensors(self._bench.shapes(self._axes.spread(sizes)))
-            for trial in self._bench.trials(given):
-                if not trial.fails and trial.result is not Other.UNKNOWN:
+            for trial in chain(*self._bench.working(given)):
+                if trial.result is not Other.UNKNOWN:
                     self.hints = weakened(self.hints, given | leaves(RESULT, trial.result))
                     self.result = self.result if is_alike(self.result, trial.result) else Other.UNKNOWN
 

@@ -12,11 +12,11 @@ from tftypes._analysis.shapes import has_rank
 from tftypes._analysis.sketches import Call, Items, Other, Sketch, TensorType
 from tftypes._analysis.trials import Settings, Trying
 from tftypes._annotate import reading
-from tftypes._annotate.arguments import Parameter, tensor_parameters, with_guesses, without_open_tuples
+from tftypes._annotate.arguments import Parameter, tensor_parameters, unseen_tensors, with_guesses, without_open_tuples
 from tftypes._annotate.axes import Axes
 from tftypes._annotate.bench import Bench
 from tftypes._annotate.checkers import returns_an_argument, without_reports
-from tftypes._annotate.classes import constructor_of, lasting_settings
+from tftypes._annotate.classes import can_be_generic, constructor_of, lasting_settings
 from tftypes._annotate.evidence import family_of, weakened
 from tftypes._annotate.hints import RESULT, Group, Hint, Signature, TensorHint, leaves, steps, tensors_in
 from tftypes._annotate.latitude import Latitude
@@ -40,12 +40,31 @@ def signatures_of(
     tree, found = machine.source.tree, {}
     imports = reading.imports_of(tree)
     owners = {member: node for node in ast.walk(tree) if isinstance(node, ast.ClassDef) for member in node.body}
-    for function in reading.functions_in(tree):
+    functions = reading.functions_in(tree)
+    outers = {one: outer for outer in functions for one in outer.body}
+    for function in functions:
         if function.lineno in wanted and reading.may_be_annotated(function):
+            known = _ranks_of_nested(machine, outers[function], function, imports) if function in outers else {}
             machine.select(function.lineno)
             optional = reading.parameters_given(function, given_none)
-            found[function] = _Study(machine, function, owners.get(function), imports, calls, optional).signature()
+            study = _Study(machine, function, owners.get(function), imports, calls, optional)
+            found[function] = study.signature(known)
     return without_reports(tree, imports, found)
+
+
+def _ranks_of_nested(
+    machine: Trying, outer: ast.FunctionDef, inner: ast.FunctionDef, imports: Mapping[str, str]
+) -> dict[str, int]:
+    """If all its calls can be seen, the rank of each parameter that has the same in all."""
+    sites = reading.calls_of_nested(outer, inner, imports)
+    calls = machine.calls_within(outer.lineno, inner) if sites else []
+    if not calls or sites - {site for site, _ in calls}:
+        return {}
+    ranks = [
+        {(name, len(x.shape)) for name, x in call.arguments if isinstance(x, TensorType) and has_rank(x.shape)}
+        for _, call in calls
+    ]
+    return dict(set.intersection(*ranks))
 
 
 class _Study:
@@ -77,14 +96,14 @@ class _Study:
             for call in self._calls
         ]
 
-    def signature(self) -> Signature:
+    def signature(self, known_ranks: Mapping[str, int]) -> Signature:
         has_shapes = any(name.endswith(("Shape", "Nest")) for name in reading.names_in_annotations(self._function))
         if not self._parameters and (has_shapes or not self._calls):
             return Signature({})
         bench = self._bench()
         latitude = Latitude(bench, self._seen_settings(), self._seen_counts())
         families = self._families(bench, latitude)
-        shapes = self._shapes(bench, latitude)
+        shapes = self._shapes(bench, latitude, known_ranks)
         result, hints = shapes.result, {path: TensorHint() for path in families} | shapes.hints
         hints |= {path: hints[path]._replace(dtype=family) for path, family in families.items()}
         if result is Other.UNKNOWN:
@@ -101,7 +120,9 @@ class _Study:
     def _bench(self) -> Bench:
         optional = [name for name, one in self._parameters.items() if one.is_optional]
         arguments = {name: one.example for name, one in self._parameters.items()}
-        return Bench(self._machine.trial, with_guesses(self._machine.trial, arguments, optional), optional)
+        example = with_guesses(self._machine.trial, arguments, optional)
+        self._machine.unseen = unseen_tensors(self._machine.trial, self._function, example) if example else {}
+        return Bench(self._machine.trial, example, optional, builds=self._framework == "keras")
 
     def _seen_settings(self) -> list[Settings]:
         """The whole numbers that real instances were built from."""
@@ -125,8 +146,10 @@ class _Study:
                 found.discard(name)
         return found
 
-    def _shapes(self, bench: Bench, latitude: Latitude) -> Shapes:
-        axes, ranks = Axes(bench, reading.numbers_in(self._function)), latitude.ranks()
+    def _shapes(self, bench: Bench, latitude: Latitude, known_ranks: Mapping[str, int]) -> Shapes:
+        axes, (seen_ranks, *others) = Axes(bench, reading.numbers_in(self._function)), latitude.ranks()
+        certain = known_ranks.items() & seen_ranks.items()
+        ranks = [seen_ranks, *({**one, **dict(certain)} for one in others)]
         tensors = [{path: one for path, one in seen.items() if isinstance(one, TensorType)} for seen in self._seen]
         shaped = [{path: one.shape for path, one in call.items() if has_rank(one.shape)} for call in tensors]
         usual = [
@@ -134,19 +157,22 @@ class _Study:
         ]
         axes.tie_by_calls(usual)
         axes.find_settings(latitude.settings)
-        axes.find_partners()
         lasting = self._lasting(bench, axes, latitude)
+        keeps = bench.builds and self._owner is not None and can_be_generic(self._owner)
+        if keeps:
+            axes.find_built(lasting)
+        axes.find_partners()
 
         def best(ranks: Ranks) -> Shapes:
             options = [
                 Shapes(bench, axes, layout, ranks, Variables(self._function, bench, axes, layout, lasting))
-                for layout in layouts(bench, axes, ranks)
+                for layout in layouts(bench, axes, ranks, keeps=keeps)
             ]
             return max(options, key=lambda one: one.worth)
 
         # torch and numpy let `x.sum(-1)` pass for a scalar, though it has no such axis. That is not worth every shape.
         found, with_axes = best(ranks), [ranks[0], *(one for one in ranks[1:] if all(one.values()))]
-        if with_axes != ranks and len(bench.ranks) == 1 and not found.passes_on_a_run:
+        if with_axes != ranks and len(bench.ranks) == 1 and not keeps and not found.passes_on_a_run:
             return other if (other := best(with_axes)).passes_on_a_run else found
         return found
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from tftypes._annotate.axes import Axes
 from tftypes._annotate.bench import Bench, Slot
-from tftypes._annotate.hints import OF_INSTANCE, axis
+from tftypes._annotate.hints import BUILT, OF_INSTANCE, axis
 from tftypes._annotate.layouts import Layout
 from tftypes._annotate.names import camel_case
 from tftypes._annotate.reading import axis_names, names_in_annotations, parameters_of
@@ -40,9 +40,11 @@ class Variables:
             wishes = [
                 axis_names(function, one.tensor, bench.ranks[one.tensor]).get(one.axis) for one in axes.group(slot)
             ]
-            wishes += ["batch" if is_batch else None]
+            wishes += ["batch" if is_batch else "width" if slot in axes.built and slot.axis == rank - 1 else None]
             wishes += [f"{slot.tensor}_axis_{slot.axis}{'x' * extra}" for extra in range(len(self._taken) + 1)]
             self.of_leaders[slot] = named or next(one for wish in wishes if wish and (one := self._new(wish)))
+            if slot in axes.built:
+                self.of_leaders[slot] = axis(BUILT + self.of_leaders[slot].key)
 
     def of_setting(self, name: str) -> Named | None:
         if name not in self._settings:

@@ -16,7 +16,7 @@ from tests.support import ROOT, need, run_python, unavailable
 pytestmark = pytest.mark.slow
 
 # library: the least shares of parameters with a shape, and of wrong inputs stopped. The aims are 0.9 and 0.8.
-BOUNDS = {"vit_pytorch": (0.9, 0.8), "esm2quinox": (0.85, 0.8), "keras_hub": (0.5, 0.3), "pdequinox": (0.65, 0.05)}
+BOUNDS = {"vit_pytorch": (0.9, 0.8), "esm2quinox": (0.9, 0.8), "keras_hub": (0.75, 0.7), "pdequinox": (0.65, 0.05)}
 
 
 def python(folder, *arguments, codes=(0,)):
