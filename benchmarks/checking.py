@@ -96,7 +96,7 @@ def function_rows(name: str) -> list[list[object]]:
         rivals = {"bare": annotated(result), "ours": ours(result, *own), "theirs": theirs(result, array, *other)}
         if label == "plain":
             rivals["hand"] = checked_dense(annotated(result), name, x)
-            rivals["floor"] = floor(annotated(result), name, ["x", "w", "b"])
+            rivals["floor"] = floor(annotated(result), name, type(x), ["x", "w", "b"])
         added = overheads(rivals, (x, w, b))
         rows.append(overhead_row(f"{name}, {label}", added, PLAIN_TARGETS[name] if label == "plain" else 15))
     return [*rows, instance_row(name)]

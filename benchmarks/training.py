@@ -41,7 +41,7 @@ def their_tensor(is_integer: bool, names: list[str]) -> object:
 
 
 def only_reading(function: Function) -> Function:
-    return floor(function, "torch", [name for name in function.__annotations__ if name != "return"])
+    return floor(function, "torch", torch.Tensor, [name for name in function.__annotations__ if name != "return"])
 
 
 def loss_function(typed: Decorator) -> Function:
