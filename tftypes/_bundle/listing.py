@@ -16,14 +16,14 @@ from tftypes._specs.tensor_spec import TensorSpec, with_shapes
 from tftypes._types.errors import FormatError
 
 _LISTING = load("listing")
-_FIRST_TAGS = (0x08, 0x12)  # The dtype's, and after its one byte the shape's.
+_FIRST_TAGS = [{0x08}, {0x12}]  # The dtype's, and after its one byte the shape's.
 _LAST_AXIS = _LISTING.ShapeColumns(dim={"size": [-1]}).SerializeToString()  # It marks where one shape ends.
 # protobuf leaves out a size of 0. It writes a zero byte for nothing but such an axis, so that can be spelt out.
 _EMPTY_AXIS = _LISTING.ShapeColumns(dim={}).SerializeToString()
 _AXIS_OF_ZERO = _LISTING.ShapeColumns(dim={"size": [0]}).SerializeToString()
 # Axes that have nothing but a size, of up to nine bytes, and the marks. No axis that is cut short can swallow a mark.
 _SIZES = (rb"\x%02x\x08%b[\x01-\x7f]" % (more + 2, rb"[\x80-\xff]" * more) for more in range(9))
-_PLAIN_AXES = re.compile(rb"(?:\x12(?:\x00|%b|%b))*+" % (b"|".join(_SIZES), re.escape(_LAST_AXIS[1:])))
+_PLAIN_AXES = rb"(?:\x12(?:\x00|%b|%b))*+" % (b"|".join(_SIZES), re.escape(_LAST_AXIS[1:]))
 
 
 def specs_of_entries(entries: list[bytes]) -> list[TensorSpec] | None:
@@ -33,11 +33,12 @@ def specs_of_entries(entries: list[bytes]) -> list[TensorSpec] | None:
         dtypes, stored = columns.dtype[:], columns.shape[:]
         models = {number: TensorSpec((), dtype_from_number(number)) for number in set(dtypes)}
         # If each starts with a dtype and a shape, and there are no more of those than entries, none has a second.
-        if set(map(itemgetter(0, 2), entries)) != {_FIRST_TAGS} or not len(dtypes) == len(stored) == len(entries):
+        tags = [set(map(itemgetter(at), entries)) for at in (0, 2)]
+        if tags != _FIRST_TAGS or not len(dtypes) == len(stored) == len(entries):
             return None
     except (DecodeError, FormatError, IndexError):
         return None
-    distinct = dict.fromkeys(stored)
+    distinct = unordered if len(unordered := set(stored)) < len(stored) else stored
     shapes = _shapes(_LAST_AXIS.join([*distinct, b""]))
     if len(shapes) != len(distinct) or max(map(len, shapes)) > MAX_RANK:  # An unknown size ends its shape too soon.
         return None
@@ -48,7 +49,7 @@ def specs_of_entries(entries: list[bytes]) -> list[TensorSpec] | None:
 
 def _shapes(axes: bytes) -> list[tuple[int, ...]]:
     shapes, sizes = [], []
-    if _PLAIN_AXES.fullmatch(axes):
+    if re.fullmatch(_PLAIN_AXES, axes):
         for size in _LISTING.ShapeColumns.FromString(axes.replace(_EMPTY_AXIS, _AXIS_OF_ZERO)).dim.size[:]:
             if size >= 0:
                 sizes.append(size)
