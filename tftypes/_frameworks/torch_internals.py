@@ -203,6 +203,11 @@ def module_parts(stored: dict[str, Any]) -> dict[str, Any]:
     return {name: part for name, part in stored.items() if not name.endswith(("_hooks", "_kwargs", "_called"))}
 
 
+def split_factor(placement: Any) -> int:
+    """The number of blocks of which a DTensor's placement takes a share. Only FSDP2's strided one has several."""
+    return int(getattr(placement, "split_factor", 1))
+
+
 def has_hooks(module: Any) -> bool:
     return bool(module._forward_hooks or module._forward_pre_hooks)
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tftypes._frameworks.base import loaded
+from tftypes._frameworks.torch_internals import split_factor
 from tftypes._sizes import shape_text
 from tftypes._slices.boxes import Box, box_text, sizes_of
 from tftypes._slices.mesh import LayoutError
@@ -92,7 +93,7 @@ def _torch_box(name: str, tensor: Any, place: Any) -> Box:
             )
         if not placement.is_replicate():
             # FSDP2 over tensor parallelism takes its share of each block that a later dimension will cut out.
-            runs, blocks = axes[placement.dim], int(getattr(placement, "split_factor", 1))
+            runs, blocks = axes[placement.dim], split_factor(placement)
             shares = (_chunk(_chunk(runs, blocks, block), ways, at) for block in range(blocks))
             axes[placement.dim] = [run for share in shares for run in share]
     if any(one.stop != following.start for runs in axes for one, following in itertools.pairwise(runs)):
