@@ -82,13 +82,13 @@ def test_other_windows_do_not():
     assert outcome.wrong == outcome.missed == outcome.caught == []
 
 
-def test_a_dataset_of_unknown_length_fills_its_first_batch():
+def test_a_dataset_of_unknown_length_fills_a_batch_only_if_the_last_is_dropped():
     header = f"""{HEADER}
 class Some(Dataset):
     def __len__(self): return 100 + int(starts[0]) % 2
     def __getitem__(self, i): return torch.zeros(20, 1)
 """
-    loop = "for b in DataLoader(Some(), batch_size=64): nn.GRU(1, 3{})(b, torch.zeros(1, len(b), 3))\nx"
+    loop = "for b in DataLoader(Some(), batch_size=64, drop_last=True): nn.GRU(1, 3{})(b, torch.zeros(1, len(b), 3))\nx"
     whole = "for b in DataLoader(Some(), batch_size=4096): b[:100].view(100, 20)\nx"
     outcome = compare(header, [loop.format(""), loop.format(", batch_first=True"), whole])
     assert (len(outcome.caught), len(outcome.known)) == (1, 2)

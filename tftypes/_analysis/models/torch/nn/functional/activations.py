@@ -47,7 +47,7 @@ def _add(names: str, row: Callable[..., Tensor], table: Names = FUNCTIONAL) -> N
 
 
 _add("relu relu6", lambda input, inplace=False: keeping(input, inplace))
-_add("threshold", lambda input, threshold, value, inplace=False: keeping(input, inplace), ALSO_IN_TORCH)
+_add("threshold", lambda input, threshold, value, inplace=False: keeping(input, inplace))
 _add("hardtanh", lambda input, min_val=-1.0, max_val=1.0, inplace=False: keeping(input, inplace))
 _add("elu", lambda input, alpha=1.0, inplace=False: of_floats("elu", input, inplace))
 _add("celu", lambda input, alpha=1.0, inplace=False: of_floats("celu", input, inplace), ALSO_IN_TORCH)
@@ -64,7 +64,7 @@ _add("hardshrink", lambda input, lambd=0.5: of_floats("hardshrink", input))
 _add("softshrink", lambda input, lambd=0.5: of_floats("softshrink", input))
 _add("tanh sigmoid softsign tanhshrink", lambda input: to_floats(input))
 _add("relu_", lambda input: keeping(input, True))
-_add("threshold_", lambda input, threshold, value: keeping(input, True), ALSO_IN_TORCH)
+_add("threshold_", lambda input, threshold, value: keeping(input, True))
 _add("hardtanh_", lambda input, min_val=-1.0, max_val=1.0: keeping(input, True))
 _add("elu_", lambda input, alpha=1.0: of_floats("elu", input, True))
 _add("celu_", lambda input, alpha=1.0: of_floats("celu", input, True), ALSO_IN_TORCH)
