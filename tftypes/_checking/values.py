@@ -10,7 +10,7 @@ from tftypes._checking.generated.callers import enclosing_call, running
 from tftypes._checking.generated.evidence import VALUE
 from tftypes._checking.generated.probes import Probe, as_given
 from tftypes._checking.switch import checks_are_on
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._specs.forms import Form
 from tftypes._specs.parser import Parser
 from tftypes._specs.trees import Context
@@ -51,9 +51,9 @@ def check(value: object, annotation: "TypeForm[_Value]") -> _Value:
         AnnotationError: The annotation cannot be understood, or holds none of our types.
         MismatchError: The value does not fit.
     """
-    torch_support.watch_compiler()
+    torch_internals.watch_compiler()
     passes = False
-    if not torch_support.is_compiling() and (entry := _by_identity.get(id(annotation))):
+    if not torch_internals.is_compiling() and (entry := _by_identity.get(id(annotation))):
         top = running.top
         if top is None:
             passes = entry[0].alone.passes(value, None, VALUE)
@@ -66,8 +66,8 @@ def check(value: object, annotation: "TypeForm[_Value]") -> _Value:
 
 def _check(value: object, annotation: Any) -> None:
     """Raise unless the value fits. In a checked body it sees that call's sizes, and adds to them if it fits."""
-    if torch_support.must_leave_graph():
-        return torch_support.outside_graph(_check, value, annotation)
+    if torch_internals.must_leave_graph():
+        return torch_internals.outside_graph(_check, value, annotation)
     probes = _known_probes(annotation)
     if probes is None and not checks_are_on():
         return
@@ -83,14 +83,14 @@ def _check(value: object, annotation: Any) -> None:
 
 def fits(value: object, annotation: Any) -> bool:
     """Whether the value fits, taken by itself."""
-    if torch_support.must_leave_graph():
-        return torch_support.outside_graph(fits, value, annotation)
+    if torch_internals.must_leave_graph():
+        return torch_internals.outside_graph(fits, value, annotation)
     probe = (_known_probes(annotation) or _new_probes(annotation)).alone
     return probe.passes(value, None, VALUE) or probe.judge(value, None, VALUE) is None
 
 
 def _known_probes(annotation: Any) -> _Probes | None:
-    if torch_support.is_compiling():
+    if torch_internals.is_compiling():
         return None
     if entry := _by_identity.get(id(annotation)):
         return entry[0]
@@ -105,7 +105,7 @@ def _known_probes(annotation: Any) -> _Probes | None:
 
 def _new_probes(annotation: Any) -> _Probes:
     probes = _Probes(form_of(annotation))
-    if not torch_support.is_compiling():
+    if not torch_internals.is_compiling():
         _remember(_by_identity, id(annotation), (probes, annotation))
         with suppress(TypeError):
             _remember(_by_equality, annotation, probes)
@@ -120,7 +120,7 @@ def _remember(cache: dict[Any, Any], key: object, entry: object) -> None:
 
 def form_of(annotation: Any) -> Form:
     """The form of an annotation that stands alone."""
-    if torch_support.is_compiling():
+    if torch_internals.is_compiling():
         form: Form = getattr(_Traced, _hold_for_tracing(annotation))
         return form
     try:
@@ -151,4 +151,4 @@ def _parse(annotation: Any) -> Form:
     return form
 
 
-torch_support.never_compile_alone(check, fits)
+torch_internals.never_compile_alone(check, fits)

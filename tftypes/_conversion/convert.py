@@ -13,8 +13,7 @@ from tftypes._conversion.refusal import RefusalError
 from tftypes._conversion.routes import route_of
 from tftypes._conversion.survey import Survey, Whole
 from tftypes._conversion.traced import convert_traced
-from tftypes._frameworks import as_dtype, dtype_of, is_tensor
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import as_dtype, dtype_of, is_tensor, torch_internals
 from tftypes._frameworks.base import Framework
 from tftypes._frameworks.numpy import NUMPY
 from tftypes._frameworks.tensors import FRAMEWORKS
@@ -72,12 +71,12 @@ def convert_to_tensor(value: Any, dtype: Any = None, *, dtype_hint: Any = None, 
 @hidden_from_autograph
 def convert(value: Any, dtype: Any, dtype_hint: Any, name: str | None, framework: str | None) -> Any:
     """`convert_to_tensor`, into the named framework if there is one."""
-    torch_support.watch_compiler()
-    if torch_support.is_compiling():
-        is_traceable = framework in (None, "torch") and not torch_support.must_leave_graph()
+    torch_internals.watch_compiler()
+    if torch_internals.is_compiling():
+        is_traceable = framework in (None, "torch") and not torch_internals.must_leave_graph()
         tensor = convert_traced(value, dtype, dtype_hint, framework == "torch") if is_traceable else None
         if tensor is None:
-            return torch_support.outside_graph(convert, value, dtype, dtype_hint, name, framework)
+            return torch_internals.outside_graph(convert, value, dtype, dtype_hint, name, framework)
         return tensor
     target = None if framework is None else _TARGETS[framework]
     wanted = None if dtype is None else as_dtype(dtype)

@@ -9,8 +9,7 @@ from typing import Any
 from tftypes._conversion.casts import kind_converts
 from tftypes._conversion.limits import NUMERIC, fits
 from tftypes._conversion.survey import MAX_DEPTH
-from tftypes._frameworks import as_dtype
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import as_dtype, torch_internals
 from tftypes._frameworks.base import loaded
 from tftypes._frameworks.dtypes import PYTHON_SCALARS
 from tftypes._frameworks.torch import TORCH
@@ -34,7 +33,7 @@ class Outline:
     def _shape(self, value: Any, depth: int) -> tuple[Any, ...]:
         if isinstance(value, loaded("torch", "Tensor")):
             self.tensor_dtypes.append(dtype_name(value.dtype))
-            return torch_support.traced_sizes(value.shape)
+            return torch_internals.traced_sizes(value.shape)
         if isinstance(value, (list, tuple)) and depth < MAX_DEPTH:
             shapes = [self._shape(item, depth + 1) for item in value]
             self.is_ragged = self.is_ragged or not all(_agree(shapes[0], shape) for shape in shapes[1:])

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._frameworks.base import Framework, Sizes, loaded
 from tftypes._frameworks.jax import JAX
 from tftypes._frameworks.numpy import NUMPY
@@ -38,8 +38,8 @@ def framework_of(cls: type) -> Framework:
 
 def is_tensor(value: object) -> TypeIs[Tensor]:
     """Whether the value is a dense tensor of any framework, as `isinstance(value, Tensor)` says."""
-    if torch_support.is_compiling():
-        return torch_support.traced_isinstance(value, Tensor) or _is_tensor_by_instance(value)
+    if torch_internals.is_compiling():
+        return torch_internals.traced_isinstance(value, Tensor) or _is_tensor_by_instance(value)
     return isinstance(value, Tensor)
 
 

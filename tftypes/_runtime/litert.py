@@ -39,13 +39,13 @@ class LiteModel:
         self._allocated_for: list[tuple[int, ...]] | None = None
         self._runner = self._key and self._interpreter.get_signature_runner(self._key)
         if self._runner:
-            self.input_details = self._runner.get_input_details()
-            self.output_details = self._runner.get_output_details()
+            self.input_details: dict[str, Any] = self._runner.get_input_details()
+            self.output_details: dict[str, Any] = self._runner.get_output_details()
         else:
             self.input_details = {one["name"]: one for one in self._interpreter.get_input_details()}
             self.output_details = {one["name"]: one for one in self._interpreter.get_output_details()}
-        self.inputs = {key: self._spec(details) for key, details in self.input_details.items()}
-        self.outputs = {key: self._spec(details) for key, details in self.output_details.items()}
+        self.inputs: dict[str, TensorSpec] = {key: self._spec(one) for key, one in self.input_details.items()}
+        self.outputs: dict[str, TensorSpec] = {key: self._spec(one) for key, one in self.output_details.items()}
 
     def run(self, feeds: Mapping[str, Any]) -> dict[str, Any]:
         """Every output, for a numpy array under each key of `inputs`. The arrays are not checked."""

@@ -27,10 +27,12 @@ class MetaGraph:
     """Parts are decoded, and values read, when they are first used. A TF1 model has no `nodes` or `object_graph`."""
 
     def __init__(self, file: Path, parsed: Parsed, proto: Any) -> None:
-        self.file, self.parsed, self.proto = file.absolute(), parsed, proto
-        self.path = self.file.parent
+        self.file: Path = file.absolute()
+        self.parsed: Parsed = parsed
+        self.proto: Any = proto
+        self.path: Path = self.file.parent
         self.tags: frozenset[str] = frozenset(proto.meta_info_def.tags)
-        self.tensorflow_version = str(proto.meta_info_def.tensorflow_version)
+        self.tensorflow_version: str = str(proto.meta_info_def.tensorflow_version)
         self._stamp = parsed.stamp
 
     @cached_property

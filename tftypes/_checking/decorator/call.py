@@ -20,7 +20,7 @@ from tftypes._checking.generated.evidence import SharedSizes, replayed
 from tftypes._checking.generated.probes import Probe, as_given
 from tftypes._checking.generated.readers import LearningReader, Reader, TracingReader
 from tftypes._checking.generated.source import TooComplexError
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._specs import forms
 from tftypes._specs.functions import AnnotatedFunction, FunctionForms
 from tftypes._specs.records import keep_size
@@ -66,7 +66,7 @@ class Call:
         self._last_probe: Probe | None = None  # For the result, or for the instance that a constructor has built.
         self._stream_probes: streams.StreamProbes | None = None
         self._element_probes: dict[forms.Form, Probe] = {}
-        torch_support.watch_compiler()
+        torch_internals.watch_compiler()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The state comes second because it can lead back here, through a method's class.
@@ -103,23 +103,23 @@ class Call:
 
     def traced_enter(self, *values: Any) -> Any:
         """`fast_enter` under torch.compile."""
-        if torch_support.must_leave_graph():
-            return torch_support.outside_graph(self.enter if self.may_take_iterators else self.fast_enter, *values)
+        if torch_internals.must_leave_graph():
+            return torch_internals.outside_graph(self.enter if self.may_take_iterators else self.fast_enter, *values)
         self._planned(values, for_tracing=True)
         return (self._traced or (self.enter,))[0](*values)
 
     def traced_leave(self, sizes: Any, result: Any) -> Any:
         """`fast_leave` under torch.compile."""
-        if torch_support.must_leave_graph():
-            return torch_support.outside_graph(self.fast_leave, sizes, result)
+        if torch_internals.must_leave_graph():
+            return torch_internals.outside_graph(self.fast_leave, sizes, result)
         leave = self._traced[1] if self._traced and isinstance(sizes, tuple) else self.leave
         return leave(sizes, result)
 
     @hidden_from_autograph
     def enter(self, *values: Any) -> Matcher | None:
         """Check the arguments. Gives None for a call that is excused from checks."""
-        if torch_support.must_leave_graph():
-            return torch_support.outside_graph(self.enter, *values)
+        if torch_internals.must_leave_graph():
+            return torch_internals.outside_graph(self.enter, *values)
         plan = self._planned(values)
         matcher = self._learning(Matcher())
         for position, form, path, sentinel in plan.arguments:
@@ -133,7 +133,7 @@ class Call:
             self._store_sizes(plan, matcher, values[0])
         if plan.attributes is not None or not all(hasattr(values[0], one.name) for one in plan.built.values()):
             matcher.instance = values[0]
-        if not torch_support.is_compiling() and not self._has_passed:
+        if not torch_internals.is_compiling() and not self._has_passed:
             self._await_second_call(plan)
         return matcher
 
@@ -147,7 +147,12 @@ class Call:
     def finish(self, sizes: SharedSizes | None, result: Any) -> Any:
         """`leave`, for what `share` gave."""
         plan = self.plan
-        if torch_support.is_compiling() or plan is None or sizes is None or (plan.built and sizes.instance is not None):
+        if (
+            torch_internals.is_compiling()
+            or plan is None
+            or sizes is None
+            or (plan.built and sizes.instance is not None)
+        ):
             return self.leave(sizes, result)
         if plan.result_may_flow and (type(result) in streams.NATIVE_STREAMS or hasattr(type(result), "__next__")):
             return self.leave(sizes, result)
@@ -161,8 +166,8 @@ class Call:
     @hidden_from_autograph
     def leave(self, sizes: Any, result: Any) -> Any:
         """Check the result, and give what the caller should get: a generator comes back with its yields checked."""
-        if torch_support.must_leave_graph():
-            return torch_support.outside_graph(self.leave, sizes, result)
+        if torch_internals.must_leave_graph():
+            return torch_internals.outside_graph(self.leave, sizes, result)
         plan = self.plan
         if plan is None or sizes is None:
             return result
@@ -180,7 +185,7 @@ class Call:
         if clash is not None:
             names = [one.name for one in getattr(plan.attributes and plan.attributes.form, "fields", ())]
             self._fail(clash, matcher.instance, [getattr(matcher.instance, name, None) for name in names])
-        if plan.built and not torch_support.is_compiling() and getattr(matcher.instance, "built", False):
+        if plan.built and not torch_internals.is_compiling() and getattr(matcher.instance, "built", False):
             _keep_built_sizes(plan, matcher)
         self._learn_from(matcher)
         return result
@@ -197,8 +202,8 @@ class Call:
     @hidden_from_autograph
     def watch(self, sizes: SharedSizes | Matcher | None, *values: Any) -> Sequence[Any]:
         """The arguments for the body, with a stand-in for each whose elements `enter` could not see."""
-        if torch_support.must_leave_graph():
-            return torch_support.outside_graph(self.watch, sizes, *values)
+        if torch_internals.must_leave_graph():
+            return torch_internals.outside_graph(self.watch, sizes, *values)
         if self.plan is None or sizes is None:
             return values
         given, shared = list(values), _as_shared(sizes)
@@ -217,7 +222,7 @@ class Call:
         item = element_form(form) if is_lazy(form, value) else None
         if item is None:
             return value
-        if torch_support.is_compiling():
+        if torch_internals.is_compiling():
             probe = Probe(item, as_given)
         else:
             probe = self._element_probes.get(form) or self._element_probes.setdefault(form, Probe(item, as_given))
@@ -225,14 +230,14 @@ class Call:
 
     def flow(self, sizes: SharedSizes | None) -> streams.Flow:
         """What checks the values that pass through this call's generator or coroutine."""
-        probes = None if torch_support.is_compiling() else self._stream_probes
+        probes = None if torch_internals.is_compiling() else self._stream_probes
         if probes is None:
             probes = streams.StreamProbes(self.plan.result if self.plan else None)
         return streams.Flow(self.name, sizes or SharedSizes.of(Matcher()), probes, self.body)
 
     def _fail(self, clash: Clash, first: Any, fields: list[Any]) -> None:
         """Raise, unless the call is excused. For a constructor, `first` is the instance or its class."""
-        if torch_support.is_compiling():
+        if torch_internals.is_compiling():
             raise mismatch(self.name, clash)
         if self.function.is_constructor:
             is_excused = is_rebuilding(first, fields, clash, self._excused_for_jax)
@@ -253,8 +258,8 @@ class Call:
                 keep_size(instance, plan.keeper, name, known[key][0])
 
     def _learning(self, matcher: Matcher) -> Matcher:
-        if not torch_support.is_compiling():
-            torch_support.watch_compiler()
+        if not torch_internals.is_compiling():
+            torch_internals.watch_compiler()
             matcher.tensors = []
         return matcher
 
@@ -322,6 +327,6 @@ def _as_shared(sizes: Any) -> SharedSizes:
     return sizes if isinstance(sizes, SharedSizes) else SharedSizes.of(_as_matcher(sizes))
 
 
-torch_support.never_compile_alone(Call.enter, Call.leave, Call.general_share, Call.finish, Call.watch, Call.flow)
-torch_support.never_compile_alone(Call._generate_halves, Call._generate_share)
-torch_support.never_compile_alone(Call._generate_run, nor_callees=False)
+torch_internals.never_compile_alone(Call.enter, Call.leave, Call.general_share, Call.finish, Call.watch, Call.flow)
+torch_internals.never_compile_alone(Call._generate_halves, Call._generate_share)
+torch_internals.never_compile_alone(Call._generate_run, nor_callees=False)

@@ -12,7 +12,7 @@ from tftypes._checking.general.clash import Path
 from tftypes._checking.general.wording import mismatch
 from tftypes._checking.generated.evidence import SharedSizes
 from tftypes._checking.generated.probes import Probe, Take
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._types.compilers import hidden_from_autograph
 
 __tracebackhide__ = True
@@ -41,7 +41,7 @@ class Watch:
 
 def watched(value: Any, watch: Watch) -> Any:
     """What the body should get in the place of a lazy iterable."""
-    if torch_support.is_compiling():  # It cannot trace a stand-in.
+    if torch_internals.is_compiling():  # It cannot trace a stand-in.
         return _each_checked(value, watch) if isinstance(value, abc.Iterator) else _Again(value, watch)
     if not issubclass(type(value), _StandIn):
         return _stand_in(value, [watch])
@@ -116,8 +116,8 @@ def _class_like(original: type) -> Any:
 
 
 def _passed(stand_in: Any, element: Any) -> Any:
-    if torch_support.is_compiling():  # An eager call has handed it to compiled code, which cannot follow its state.
-        return torch_support.outside_graph(_passed, stand_in, element)
+    if torch_internals.is_compiling():  # An eager call has handed it to compiled code, which cannot follow its state.
+        return torch_internals.outside_graph(_passed, stand_in, element)
     _, watches, counters = _state(stand_in)
     for watch, counter in zip(watches, counters, strict=True):
         watch.check(element, next(counter))

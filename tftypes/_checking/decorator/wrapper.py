@@ -12,7 +12,6 @@ from tftypes._checking.decorator.call import Call
 from tftypes._checking.generated import callers
 from tftypes._checking.generated.calls import passed_on
 from tftypes._checking.generated.source import define
-from tftypes._frameworks import torch_internals as torch_support
 from tftypes._types.compilers import hidden_from_autograph
 
 # `$` marks our own names, which must not meet the user's parameters. AutoGraph rewrites the wrapper and through it
@@ -100,7 +99,7 @@ _COMPILER_MARKS = ("_torchdynamo", "get_compiler_config")
 def wrap(function: Callable[..., Any], call: Call) -> FunctionType:
     """The checked function."""
     signature = call.function.signature
-    namespace = {"call": call, "function": function, "torch": torch_support, "callers": callers, "streams": streams}
+    namespace = {"call": call, "function": function, "torch": torch_internals, "callers": callers, "streams": streams}
     namespace["tuple"] = tuple
     is_watching = bool(signature.parameters) and call.may_take_iterators
     is_direct = isinstance(function, FunctionType) and not {"__wrapped__", "__signature__"} & vars(function).keys()

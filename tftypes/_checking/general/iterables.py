@@ -7,7 +7,7 @@ from typing import Any
 
 from tftypes._checking.general.matcher import is_walkable, shows_its_elements
 from tftypes._checking.general.observe import admits
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._specs import forms
 
 _LAZY_CONTAINERS = (abc.Iterable, abc.Collection, abc.Reversible)
@@ -31,7 +31,7 @@ def is_lazy(form: forms.Form, value: Any) -> bool:
     if isinstance(form, forms.UnionForm):
         fitting = [option for option in form.options if admits(option, value)]
         return bool(fitting) and all(element_form(option) is not None and is_lazy(option, value) for option in fitting)
-    if not torch_support.is_compiling() and type(value) in _ITERATORS and hasattr(form, "container"):
+    if not torch_internals.is_compiling() and type(value) in _ITERATORS and hasattr(form, "container"):
         return isinstance(value, form.container)
     return admits(form, value) and not shows_its_elements(value)
 
@@ -43,4 +43,4 @@ def elements_seen(form: forms.Form, value: Any) -> Iterable[Any] | None:
     return value if isinstance(form, forms.EachForm) and admits(form, value) and is_walkable(value) else None
 
 
-torch_support.never_compile_alone(elements_seen)
+torch_internals.never_compile_alone(elements_seen)

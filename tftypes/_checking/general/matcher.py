@@ -6,8 +6,7 @@ from typing import Any
 from tftypes._checking.general import observe
 from tftypes._checking.general.clash import Clash, Path, Site, root
 from tftypes._checking.general.sizes import Known, Sizes
-from tftypes._frameworks import dtype_of, is_tensor
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import dtype_of, is_tensor, torch_internals
 from tftypes._frameworks.base import known_sizes
 from tftypes._sizes.terms import EitherShape, Terms
 from tftypes._specs import forms
@@ -73,10 +72,10 @@ class Matcher:
         """Check the outside of a value, and give what remains to check inside it."""
         if isinstance(form, forms.UnionForm):
             return self._union(form, form.options, value, path)
-        if isinstance(form, forms.SpecForm) and not torch_support.is_placeholder(value):
+        if isinstance(form, forms.SpecForm) and not torch_internals.is_placeholder(value):
             return _composite(form, value, path)
         if not observe.admits(form, value):
-            if torch_support.is_placeholder(value):
+            if torch_internals.is_placeholder(value):
                 return None
             return Clash(observe.any_site(path, value), "type", form, observe.owner_name(type(value)))
         if isinstance(form, forms.TensorForm):
@@ -114,7 +113,7 @@ class Matcher:
 
     def _is_repeat(self, form: forms.Form, value: Any) -> bool:
         """Whether this container has been met before, as one that holds itself or is widely shared will be."""
-        if torch_support.is_compiling() or not isinstance(form, (forms.RecordForm, forms.NestForm, forms.EachForm)):
+        if torch_internals.is_compiling() or not isinstance(form, (forms.RecordForm, forms.NestForm, forms.EachForm)):
             return False
         key = (id(form), id(value))
         if key in self._visited:
@@ -163,7 +162,7 @@ class Matcher:
             fitting = [option for option in fitting if not isinstance(option, forms.OtherForm)]
             if not fitting or not is_tensor(value):
                 return None
-        if not fitting and torch_support.is_placeholder(value):
+        if not fitting and torch_internals.is_placeholder(value):
             return None
         if len(fitting) <= 1:
             return [(fitting[0], value, path)] if fitting else Clash(observe.any_site(path, value), "type", form)
@@ -173,7 +172,7 @@ class Matcher:
 
     def _branch(self) -> "Matcher":
         branch = self.fork()
-        if not torch_support.is_compiling():
+        if not torch_internals.is_compiling():
             branch._visited = ChainMap({}, self._visited)
         return branch
 
@@ -255,13 +254,13 @@ def shows_its_elements(value: Any) -> bool:
 
 def is_walkable(value: Any) -> bool:
     """Whether a loop over the value consumes nothing and runs no data pipeline."""
-    is_a = torch_support.traced_isinstance if torch_support.is_compiling() else isinstance
-    return is_a(value, _WALKABLE) or torch_support.is_container(value, abc.Sequence)
+    is_a = torch_internals.traced_isinstance if torch_internals.is_compiling() else isinstance
+    return is_a(value, _WALKABLE) or torch_internals.is_container(value, abc.Sequence)
 
 
 def _has_spec(value: Any, name: str = "element_spec") -> bool:
     """These are TensorFlow's, and torch.compile cannot ask every iterator for an attribute."""
-    return not torch_support.is_compiling() and hasattr(value, name)
+    return not torch_internals.is_compiling() and hasattr(value, name)
 
 
 def _elements(form: forms.EachForm, value: Any, path: Path) -> list[Task] | None:

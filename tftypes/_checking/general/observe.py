@@ -6,8 +6,16 @@ from operator import index
 from typing import Any, cast
 
 from tftypes._checking.general.clash import Path, Site
-from tftypes._frameworks import dtype_of, find_dtype, framework_of, is_shape, is_size, is_tensor, shape_of
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import (
+    dtype_of,
+    find_dtype,
+    framework_of,
+    is_shape,
+    is_size,
+    is_tensor,
+    shape_of,
+    torch_internals,
+)
 from tftypes._frameworks.base import known_sizes, loaded
 from tftypes._frameworks.dtypes import canonical_dtype
 from tftypes._specs import forms
@@ -28,8 +36,8 @@ class Described:
 
 def admits(form: forms.Form, value: Any) -> bool:
     """Whether the value is the right sort of thing for the form, whatever it holds."""
-    is_traced = torch_support.is_compiling()
-    is_a = torch_support.traced_isinstance if is_traced else isinstance
+    is_traced = torch_internals.is_compiling()
+    is_a = torch_internals.traced_isinstance if is_traced else isinstance
     if isinstance(form, forms.TensorForm):
         return is_a(value, (form.kind, Described)) or (is_traced and _is_duck(form, value))
     if isinstance(form, forms.SizeForm):
@@ -42,7 +50,7 @@ def admits(form: forms.Form, value: Any) -> bool:
         # A module may come wrapped, as by torch.compile or DataParallel, and the class may be a protocol.
         return value is not None and (not is_tensor(value) or form.cls in type(value).__mro__)
     if isinstance(form, (forms.TupleForm, forms.EachForm, forms.MappingForm, forms.StreamForm)):
-        return is_a(value, form.container) or torch_support.is_container(value, form.container)
+        return is_a(value, form.container) or torch_internals.is_container(value, form.container)
     if isinstance(form, forms.OptionalForm):
         return is_a(value, Optional)
     if isinstance(form, forms.ShapeForm):
@@ -77,8 +85,8 @@ def tensor_site(path: Path, tensor: Any) -> Site:
     """The dtype and shape of a tensor."""
     if isinstance(tensor, Described):
         return Site(path, "tensor", tensor.sizes, tensor.dtype_name)
-    if torch_support.is_compiling():
-        return Site(path, "tensor", torch_support.traced_sizes(tensor.shape), _dtype_name(tensor.dtype))
+    if torch_internals.is_compiling():
+        return Site(path, "tensor", torch_internals.traced_sizes(tensor.shape), _dtype_name(tensor.dtype))
     return Site(path, "tensor", shape_of(tensor), dtype_of(tensor).name)
 
 
@@ -95,11 +103,11 @@ def owner_name(cls: type) -> str:
 
 def size_site(path: Path, value: Any) -> Site:
     """The size that an argument gives, or None where a tracer hides it."""
-    if torch_support.is_compiling():
-        return Site(path, "size", None if is_tensor(value) else torch_support.traced_sizes((value,))[0])
+    if torch_internals.is_compiling():
+        return Site(path, "size", None if is_tensor(value) else torch_internals.traced_sizes((value,))[0])
     if not is_tensor(value):
         return Site(path, "size", (known_sizes((value,)) or (None,))[0])
-    if torch_support.is_recording():
+    if torch_internals.is_recording():
         return Site(path, "size", None)
     try:
         return Site(path, "size", index(cast(Any, value)))
@@ -115,7 +123,7 @@ def shape_site(path: Path, value: Any) -> Site:
             path, "shape", None if count is None else tuple([size_site(path, value[i]).shape for i in range(count)])
         )
     return Site(
-        path, "shape", torch_support.traced_sizes(value) if torch_support.is_compiling() else known_sizes(value)
+        path, "shape", torch_internals.traced_sizes(value) if torch_internals.is_compiling() else known_sizes(value)
     )
 
 

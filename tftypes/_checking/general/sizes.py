@@ -6,7 +6,7 @@ torch.compile traces this module, with symbols for sizes. So it compares sizes b
 from typing import Any
 
 from tftypes._checking.general.clash import Clash, Path, Site
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._sizes.equations import evaluate, is_impossible, is_unknown, solve
 from tftypes._sizes.normal_form import solve_simplified
 from tftypes._sizes.terms import (
@@ -160,7 +160,7 @@ class Sizes:
         if not is_unknown(value):
             return not is_impossible(value) and _equal(value, size)
         solution = solve(term, size, self.known)
-        if is_unknown(solution) and not torch_support.is_compiling():
+        if is_unknown(solution) and not torch_internals.is_compiling():
             solution = solve_simplified(term, size, self.known)
         if is_impossible(solution):
             return False

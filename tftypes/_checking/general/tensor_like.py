@@ -10,8 +10,7 @@ from tftypes._conversion.convert import has_own_conversion
 from tftypes._conversion.refusal import RefusalError
 from tftypes._conversion.survey import Survey, Whole
 from tftypes._conversion.traced import Outline, converts
-from tftypes._frameworks import dtype_of, is_tensor
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import dtype_of, is_tensor, torch_internals
 from tftypes._frameworks.base import loaded
 from tftypes._specs.dtype_rule import DTypeRule
 from tftypes._specs.forms import TensorForm
@@ -31,7 +30,7 @@ class Adaptable(Described):
 
 def describe_conversion(form: TensorForm, value: Any, path: Path) -> Any:
     """A tensor or a `Described` for what the value converts to under the form's dtype, or else a `Clash`."""
-    if torch_support.is_compiling():
+    if torch_internals.is_compiling():
         return _describe_traced(form.dtype, value, path)
     if is_tensor(value) and form.dtype.accepts(dtype_of(value).name) and not _is_adaptable_tensor(form.dtype, value):
         return value

@@ -5,7 +5,7 @@ from typing import Any
 
 from tftypes._checking.general.clash import Clash, Path, Site, root
 from tftypes._checking.general.observe import any_site
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._sizes import shape_text, size_text
 from tftypes._sizes.equations import IMPOSSIBLE, UNKNOWN, evaluate
 from tftypes._sizes.terms import (
@@ -34,7 +34,7 @@ def mismatch(caller: str, clash: Clash) -> MismatchError:
 def describe_clash(clash: Clash, with_subject: bool = True) -> str:
     """What the value is, and what was wanted of it."""
     site, detail = clash.site, clash.detail
-    if torch_support.is_compiling() and torch_support.is_older_than(2, 13):
+    if torch_internals.is_compiling() and torch_internals.is_older_than(2, 13):
         return _outline((site.path, site.kind, _present(site.shape), site.dtype))
     if clash.reason == "union":
         detail = [describe_clash(branch, branch.site.path != site.path) for branch in detail]

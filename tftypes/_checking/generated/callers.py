@@ -7,12 +7,12 @@ from types import CodeType, FrameType
 from typing import Any
 
 from tftypes._checking.generated.evidence import SharedSizes
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._frameworks.tensorflow_internals import AUTOGRAPH
 from tftypes._specs.sources import last_line
 from tftypes._types.compilers import hidden_from_autograph, run_while_compiling
 
-_TRANSPARENT_MODULES = ("tftypes.", AUTOGRAPH, torch_support.DYNAMO)
+_TRANSPARENT_MODULES = ("tftypes.", AUTOGRAPH, torch_internals.DYNAMO)
 
 # Where a function's body is: its file, first and last lines, and name; and its code's `id`.
 Body = tuple[str, int, int, str, int]
@@ -37,8 +37,8 @@ def body_of(code: CodeType) -> Body:
 @hidden_from_autograph
 def push(name: str, body: Body, sizes: SharedSizes | None) -> None:
     """Note that a checked body starts to run, or resumes."""
-    if torch_support.is_compiling():
-        torch_support.set_attribute(running, "top", (name, body, sizes, running.top))
+    if torch_internals.is_compiling():
+        torch_internals.set_attribute(running, "top", (name, body, sizes, running.top))
     else:
         running.top = (name, body, sizes, running.top)
 
@@ -46,8 +46,8 @@ def push(name: str, body: Body, sizes: SharedSizes | None) -> None:
 @hidden_from_autograph
 def pop() -> None:
     """Note that the innermost checked body has ended, or is suspended."""
-    if torch_support.is_compiling():
-        torch_support.set_attribute(running, "top", running.top[3])
+    if torch_internals.is_compiling():
+        torch_internals.set_attribute(running, "top", running.top[3])
     else:
         running.top = running.top[3]
 
@@ -57,7 +57,7 @@ def enclosing_call() -> tuple[str, SharedSizes | None]:
     entry = running.top
     while entry is not None:
         name, body, sizes, entry = entry
-        if _traced_caller_is_in(body) if torch_support.is_compiling() else _caller_is_in(body):
+        if _traced_caller_is_in(body) if torch_internals.is_compiling() else _caller_is_in(body):
             return ("check", None) if sizes is None else (name, sizes)
     return "check", None
 
@@ -73,7 +73,9 @@ def _caller_is_in(body: Body) -> bool:
 
 @run_while_compiling
 def _traced_caller_is_in(body: Body) -> bool:
-    filename, line = torch_support.traced_caller(outside=__file__.removesuffix(os.path.join("generated", "callers.py")))
+    filename, line = torch_internals.traced_caller(
+        outside=__file__.removesuffix(os.path.join("generated", "callers.py"))
+    )
     return filename == body[0] and body[1] <= line <= body[2]
 
 

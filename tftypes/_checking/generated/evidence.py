@@ -10,7 +10,7 @@ from tftypes._checking.general.matcher import Matcher
 from tftypes._checking.general.observe import Described
 from tftypes._checking.generated.equations import UNSETTLED
 from tftypes._checking.generated.traits import keys_of_terms
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._frameworks.base import known_sizes
 from tftypes._specs.forms import Form
 
@@ -32,7 +32,7 @@ def replayed(evidence: Evidence, matcher: Matcher) -> Matcher:
             latest = latest[-1]
         for form, local_keys, path, dtype, seen, _ in sightings[::-1]:
             if dtype is not None:
-                seen = Described(dtype, seen if torch_support.is_compiling() else known_sizes(seen))
+                seen = Described(dtype, seen if torch_internals.is_compiling() else known_sizes(seen))
             for reading in matcher.readings:
                 reading.open_scope(local_keys)
             matcher.match(form, seen, path)
@@ -57,7 +57,7 @@ class SharedSizes:
     @staticmethod
     def of(matcher: Matcher) -> "SharedSizes":
         """The sizes that the general checker has found."""
-        return SharedSizes(None if torch_support.is_compiling() else _settled(matcher), (), matcher.instance, matcher)
+        return SharedSizes(None if torch_internals.is_compiling() else _settled(matcher), (), matcher.instance, matcher)
 
     def matcher(self) -> Matcher:
         """The same sizes, as the general checker holds them."""
@@ -77,13 +77,13 @@ class SharedSizes:
         clash = trial.match(form, value, path)
         if clash is None:
             _date_back(trial)
-            torch_support.set_attribute(matcher, "readings", trial.readings)
+            torch_internals.set_attribute(matcher, "readings", trial.readings)
             self.refreshed()
         return clash
 
     def refreshed(self) -> "SharedSizes":
         """Itself, with what its matcher has learnt made known to the generated code."""
-        if self.settled is not None and torch_support.is_compiling():
+        if self.settled is not None and torch_internals.is_compiling():
             self.settled = None
         elif self.settled is not None:
             self.settled.update(_settled(self.matcher()))  # In place, for the streams that hold it.

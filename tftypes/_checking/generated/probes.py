@@ -12,7 +12,7 @@ from tftypes._checking.generated.readers import LearningReader
 from tftypes._checking.generated.source import TooComplexError, indented
 from tftypes._checking.generated.structures import Writer
 from tftypes._checking.generated.traits import free_keys
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._specs.forms import Form
 
 Take = Callable[[Any, int], Any]  # Checks a stream's value, given its position, and gives it back.
@@ -72,9 +72,9 @@ class Probe:
 
     def judge(self, value: Any, sizes: SharedSizes | None, place: Any) -> Clash | None:
         """The general checker's verdict."""
-        if torch_support.must_leave_graph():
-            return torch_support.outside_graph(self.judge, value, sizes, place)
-        accepted: list[Any] | None = None if torch_support.is_compiling() else []
+        if torch_internals.must_leave_graph():
+            return torch_internals.outside_graph(self.judge, value, sizes, place)
+        accepted: list[Any] | None = None if torch_internals.is_compiling() else []
         sizes = SharedSizes(None, (), None, Matcher()) if sizes is None else sizes
         clash = sizes.match(self._form, value, self._path_at(place), accepted)
         if accepted is not None and clash is None:
@@ -112,7 +112,7 @@ class Probe:
             reloads=indented(loads, 2),
         )
         taker = writer.function(source, "check")
-        torch_support.never_compile_alone(taker({}, None))
+        torch_internals.never_compile_alone(taker({}, None))
         return taker
 
     def _generate(self) -> Callable[..., bool]:
@@ -143,4 +143,4 @@ class Probe:
                 writer.emit(f"if {old} is None: {settled}[{key!r}] = {size}")
 
 
-torch_support.never_compile_alone(Probe.judge)
+torch_internals.never_compile_alone(Probe.judge)

@@ -8,7 +8,7 @@ from itertools import count
 from types import CodeType, FunctionType
 from typing import Any
 
-from tftypes._frameworks import torch_internals as torch_support
+from tftypes._frameworks import torch_internals
 from tftypes._types.compilers import hidden_from_autograph
 
 GIVE_UP = "raise LookupError"
@@ -76,7 +76,7 @@ class Source:
     def function(self, source: str, label: str, *, calls_the_body: bool = False) -> FunctionType:
         """The function that the source defines, which sees the constants. Compilers leave it as it is."""
         function = define(source, label, self._namespace)
-        torch_support.never_compile_alone(function, nor_callees=not calls_the_body)
+        torch_internals.never_compile_alone(function, nor_callees=not calls_the_body)
         return hidden_from_autograph(function)
 
 
