@@ -1,7 +1,8 @@
 """Shapes, which may hold one run of axes of unknown length, and the two ways in which a rule gives up."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeAlias, cast
+from functools import lru_cache, wraps
+from typing import TypeAlias, TypeVar, cast
 
 from tftypes._sizes import (
     Atom,
@@ -44,6 +45,8 @@ UNKNOWN: Shape = (ANY_AXES,)
 
 # The start of an error's message. As a function, it costs nothing until there is an error.
 Complaint: TypeAlias = str | Callable[[], str]
+_Rule = TypeVar("_Rule", bound=Callable[..., object])
+_ONLY_INT = frozenset({int})
 
 
 class Unsure(Exception):
@@ -64,6 +67,21 @@ class Clash(Exception):
 
 def axes_text(count: int) -> str:
     return f"{count} {'axis' if count == 1 else 'axes'}"
+
+
+def remembered(rule: _Rule) -> _Rule:
+    """For a long rule that begins with two shapes and does nothing but give its result. Models repeat their blocks.
+
+    Only ints count, since runs that are equal may still be told apart.
+    """
+    known = lru_cache(maxsize=256)(rule)
+
+    @wraps(rule)
+    def apply(a: Shape, b: Shape, /, *more: object, **named: object) -> object:
+        is_plain = type(a) is tuple is type(b) and _ONLY_INT.issuperset(map(type, a + b))
+        return (known if is_plain else rule)(a, b, *more, **named)
+
+    return cast("_Rule", apply)
 
 
 def tidy(axes: Iterable[Dim | Run]) -> Shape:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 _MOST_SHOWN = 3
 _AXIS = r"(?:[^,(\[]|\((?:[^()]|\([^()]*\))*\)|\[[^]]*\])+"
 
 
+@lru_cache(maxsize=1024)
 def says_something(text: str) -> bool:
     return bool(re.search(r"\w|\[(?!\.\.\.\])", text.replace("unknown", "")))
 

@@ -15,6 +15,7 @@ from tftypes._analysis.shapes import (
     locate_all,
     must_broadcast_to,
     ranked,
+    remembered,
     replaced,
     size_at,
     tidy,
@@ -38,6 +39,7 @@ from tftypes._sizes import (
 )
 
 
+@remembered
 def reshape(x: Shape, shape: Sizes) -> Shape:
     """The given shape, with -1 worked out. The number of elements must not change."""
     wild = [place for place, size in enumerate(shape) if isinstance(size, int) and size < 0]

@@ -17,6 +17,7 @@ from tftypes._analysis.shapes import (
     last,
     locate_all,
     ranked,
+    remembered,
     same_shape,
     split,
     tidy,
@@ -25,6 +26,7 @@ from tftypes._analysis.shapes import (
 from tftypes._sizes import Dim, extreme, shape_text
 
 
+@remembered
 def matmul(x: Shape, y: Shape, flip_x: bool = False, flip_y: bool = False, *, vectors: bool = True) -> Shape:
     """A matrix product, with batch axes broadcast."""
     complaint = _cannot_multiply(x, y)

@@ -1,12 +1,13 @@
 """Convolution and pooling. `rank` counts the spatial axes, and a setting has one size for each of them, or for all."""
 
 from tftypes._analysis.rules import Sizes
-from tftypes._analysis.shapes import Clash, Shape, Unsure, has_rank, last, ranked, with_rank
+from tftypes._analysis.shapes import Clash, Shape, Unsure, has_rank, last, ranked, remembered, with_rank
 from tftypes._sizes import Dim, add, differ, extreme, floor_divide, multiply, shape_text, size_text, subtract
 
 _Dims = tuple[Dim, ...]
 
 
+@remembered
 def convolve(
     x: Shape,
     weight: Shape,
