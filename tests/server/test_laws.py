@@ -1,8 +1,10 @@
 import ast
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from tftypes._analysis.program.drafts import Draft
 from tftypes._analysis.program.sources import Source
 from tftypes._server.documents import split_lines
 
@@ -34,6 +36,9 @@ GOOD = [
     "y = \\\n1",
     "(\n)",
     "@(\nd)\ndef f(): pass",
+    "def f():\n    y = 2\n    y = 2.0",
+    "class C:\n    def f():\n        y = 2\n    y = 2",
+    "\\\nx = 1",
 ]
 
 
@@ -44,7 +49,7 @@ def parsed(source):
         return None
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=1000, derandomize=True, deadline=None)
 @given(
     st.lists(st.sampled_from(GOOD), max_size=5),
     st.integers(0, 8),
@@ -54,11 +59,16 @@ def parsed(source):
 @example(["x = 1", "@(\nd)\ndef f(): pass"], 1, 1, ["x = 1"])
 def test_parsing_an_edit_is_parsing_the_whole(statements, at, removed, added):
     lines = "\n".join(statements).split("\n")
-    old = Source("a.py", "\n".join(lines).encode())
-    assert parsed(old)
+    draft = Draft("a.py", "\n".join(lines).encode())
+    before = parsed(draft)
     lines[at : at + removed] = added
     text = "\n".join(lines).encode()
-    assert parsed(old.edited(text)) == parsed(Source("a.py", text))
+    if expected := parsed(Source("a.py", text)):
+        draft.edit(text)
+    else:
+        with pytest.raises(SyntaxError):
+            draft.edit(text)
+    assert parsed(draft) == (expected or before)
 
 
 @settings(derandomize=True)

@@ -1,7 +1,7 @@
 """The interpreter for hovers, which also records every name, layer and unknown. It is half as slow again."""
 
 import ast
-from collections.abc import Callable
+from functools import cached_property
 from itertools import islice
 
 from tftypes._analysis.interpreter.failures import is_layer
@@ -14,10 +14,11 @@ _LONGEST_ARGUMENT = 40
 
 
 class Looking(Watching):
-    def watch(self, is_cancelled: Callable[[], bool]) -> None:
-        super().watch(is_cancelled)
-        self.sightings.keeps_expressions = True
-        self._layer_texts: dict[Instance, str] = {}
+    keeps_expressions = True
+
+    @cached_property
+    def _layer_texts(self) -> dict[Instance, str]:
+        return {}
 
     def run_frame(self, frame: Frame) -> Value:
         for parameter in ast.iter_child_nodes(frame.code.node.args) if frame.code else ():

@@ -8,6 +8,7 @@ from tftypes._analysis.findings import Finding, Layer
 from tftypes._analysis.interpreter import Interpreter
 from tftypes._analysis.interpreter.failures import is_layer
 from tftypes._analysis.interpreter.frames import Frame, Module, Scope
+from tftypes._analysis.interpreter.machine import on_a_roomy_stack
 from tftypes._analysis.interpreter.scripts import MAX_SCRIPT_STEPS
 from tftypes._analysis.models.classes import library, row_of
 from tftypes._analysis.program.hints import dtype_named, spelt_size
@@ -46,6 +47,7 @@ def parse_request(expression: str) -> Source:
     return source
 
 
+@on_a_roomy_stack
 def run_request(
     machine: Interpreter,
     target: Module | Library,

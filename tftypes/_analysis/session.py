@@ -11,13 +11,15 @@ from tftypes._analysis.host import serve
 from tftypes._analysis.interpreter import Interpreter
 from tftypes._analysis.interpreter.frames import Module
 from tftypes._analysis.interpreter.sightings import Sightings
+from tftypes._analysis.program.files import Files
 from tftypes._analysis.program.finder import Finder
-from tftypes._analysis.program.sources import Source, Sources
+from tftypes._analysis.program.sources import Source
 from tftypes._analysis.values import Library
 from tftypes._analysis.values.heap import HEAP
 from tftypes._types.errors import Error
 
 if TYPE_CHECKING:
+    from tftypes._analysis.resuming import Resuming
     from tftypes._analysis.trials import Trying
     from tftypes._analysis.watching import Inspection
 
@@ -40,13 +42,18 @@ class Session:
     def __init__(
         self, search_path: Sequence[str] = (), checked: Collection[str] = (), overlay: Mapping[str, bytes] | None = None
     ) -> None:
-        self._sources = Sources({os.fspath(path): text for path, text in (overlay or {}).items()})
+        self._files = Files({os.fspath(path): text for path, text in (overlay or {}).items()})
         self._search_path = list(map(os.fspath, search_path))
-        self.rescan(checked)
+        self._start(checked)
 
     def rescan(self, checked: Collection[str]) -> None:
         """Files may have come or gone. What has been parsed is kept."""
-        self._finder = Finder(self._sources, self._search_path, list(map(os.fspath, checked)))
+        if not self._finder.is_current(list(map(os.fspath, checked))):
+            self._start(checked)
+
+    def _start(self, checked: Collection[str]) -> None:
+        self._finder = Finder(self._files, self._search_path, list(map(os.fspath, checked)))
+        self._runs: dict[str, Resuming] = {}
 
     def update(self, path: str, text: bytes | None) -> None:
         """A file now has this text, or with None whatever is on disk.
@@ -54,21 +61,23 @@ class Session:
         Raises:
             SyntaxError: The text is not Python, and the file stays as it was.
         """
-        self._sources.update(path, text)
+        if not self._files.update(path, text):
+            self._runs = {}
+            self._finder.forget_texts(path)
 
     @contextmanager
     def supposing(self, path: str, text: bytes) -> Iterator[None]:
         """`update`, for a while."""
-        former = self._sources.overlay.get(path)
+        former = self.text_of(path) if path in self._files.overlay else None
         self.update(path, text)
         try:
             yield
         finally:
-            self._sources.update(path, former)
+            self.update(path, former)
 
     def text_of(self, path: str) -> bytes:
         """Empty if it cannot be read."""
-        return self._sources.overlay[path] if path in self._sources.overlay else self._sources.peek(path)
+        return self._files.peek(path).data
 
     def check(self, path: str, source: bytes | None = None, *, entries: bool = True, types: bool = True) -> Report:
         """Run a file as a script, and then with `entries` each function and class that this did not reach.
@@ -80,9 +89,9 @@ class Session:
             OSError: It cannot be read.
         """
         script = self._parsed(os.fspath(path), source)
-        with self._running(Interpreter, script) as machine:
+        with self._running(self._new(Interpreter, script)) as machine:
             machine.sightings.keeps_types = types
-            _run(machine, script, entries=entries)
+            machine.run_file(script, entries=entries)
         return _report(machine)
 
     def inspect(self, path: str, is_cancelled: Callable[[], bool] = bool) -> "Inspection":
@@ -90,21 +99,33 @@ class Session:
         from tftypes._analysis.watching import Watching
 
         script = self._parsed(path, None)
-        with self._running(Watching, script) as machine:
-            machine.watch(is_cancelled)
-            _run(machine, script, entries=True)
+        with self._running(self._new(Watching, script)) as machine:
+            machine.run(script, is_cancelled)
         inspection = machine.inspection(path)
         machine.dismantle()
         return inspection
+
+    def inspect_again(self, path: str, is_cancelled: Callable[[], bool] = bool) -> "Inspection":
+        """As `inspect`, but it keeps the run, and of the next does only what edits since then can have changed."""
+        from tftypes._analysis.resuming import Resuming
+
+        script, machine = self._parsed(path, None), self._runs.get(path)
+        if machine is None or not machine.can_resume(script, self._finder.roots(path, script.data)):
+            machine = self._runs[path] = self._new(Resuming, script)
+        with self._running(machine):
+            machine.run(script, is_cancelled)
+        return machine.inspection(path)
+
+    def keep_runs_of(self, paths: Collection[str]) -> None:
+        self._runs = {path: one for path, one in self._runs.items() if path in paths}
 
     def look(self, path: str, is_cancelled: Callable[[], bool] = bool) -> Sightings:
         """As `inspect`, for the type of whatever is under the cursor."""
         from tftypes._analysis.looking import Looking
 
         script = self._parsed(path, None)
-        with self._running(Looking, script) as machine:
-            machine.watch(is_cancelled)
-            _run(machine, script, entries=True)
+        with self._running(self._new(Looking, script)) as machine:
+            machine.run(script, is_cancelled)
         sightings = machine.sightings
         machine.dismantle()
         return sightings
@@ -115,7 +136,7 @@ class Session:
         from tftypes._analysis.trials import Trying
 
         script = self._parsed(path, None)
-        with self._running(Trying, script) as machine:
+        with self._running(self._new(Trying, script)) as machine:
             machine.load(script)
             yield machine
         machine.dismantle()
@@ -134,7 +155,7 @@ class Session:
         request, is_file = parse_request(expression), os.path.isfile(target)
         path = os.path.abspath(target if is_file else request.path)
         script = self._parsed(path, None) if is_file else Source(path, b"")
-        with self._running(Interpreter, script) as machine:
+        with self._running(self._new(Interpreter, script)) as machine:
             module = machine.open_script(script, as_main=False)
             if is_file:
                 # Only what the call needs is evaluated, so that the file's own trial runs play no part.
@@ -149,41 +170,34 @@ class Session:
         return _report(machine)
 
     def _parsed(self, path: str, text: bytes | None) -> Source:
-        if path.endswith(".ipynb") and text is None and path not in self._sources.overlay:  # JSON passes for Python.
+        if path.endswith(".ipynb") and text is None and path not in self._files.overlay:  # JSON passes for Python.
             raise SyntaxError("notebooks must be given as their code", (path, 1, 1, ""))
-        source = self._sources.get_once(path) if text is None else Source(path, text)
+        source = self._files.get_once(path) if text is None else Source(path, text)
         source.tree  # noqa: B018
         return source
 
+    def _new(self, kind: type[_Machine], script: Source) -> _Machine:
+        return kind(self._finder, self._finder.roots(script.path, script.data))
+
     @contextmanager
-    def _running(self, kind: type[_Machine], script: Source) -> Iterator[_Machine]:
+    def _running(self, machine: _Machine) -> Iterator[_Machine]:
         """Whatever the checked code does to the table's own objects is taken back afterwards."""
-        machine = kind(self._finder, self._finder.roots(script.path, script.data))
         limit, former = sys.getrecursionlimit(), serve(machine)
         sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-        start = HEAP.mark()
         try:
-            yield machine
+            with HEAP.lent():
+                yield machine
         finally:
-            HEAP.moments[:] = [start]
-            HEAP.restore(start)
-            HEAP.drop(start)
             sys.setrecursionlimit(limit)
             serve(former)
-            self._sources.trim()
-
-
-def _run(machine: Interpreter, script: Source, *, entries: bool) -> None:
-    module = machine.open_script(script, as_main=True)
-    machine.run_script(module)
-    machine.sightings.turn_page()
-    if entries:
-        machine.attempt(lambda: machine.run_entries(module), "its functions")
+            self._files.trim()
 
 
 def _report(machine: Interpreter) -> Report:
     findings = sorted(machine.findings.values(), key=lambda finding: finding.place)
     seen, files, fitting = machine.sightings, frozenset(machine.modules), frozenset(machine.fitting)
-    report = Report(findings, seen.by_place(), seen.bindings(), machine.unfinished, machine.layers, files, fitting)
+    report = Report(
+        findings, seen.by_place(), seen.bindings(), list(machine.unfinished), machine.layers, files, fitting
+    )
     machine.dismantle()
     return report

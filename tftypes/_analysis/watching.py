@@ -8,6 +8,7 @@ from tftypes._analysis.findings import Binding, Finding, Note, Place
 from tftypes._analysis.interpreter import Interpreter
 from tftypes._analysis.interpreter.explaining import holds_size
 from tftypes._analysis.interpreter.frames import Frame, Origin, Signal
+from tftypes._analysis.program.sources import Source
 from tftypes._analysis.shapes import Clash
 from tftypes._analysis.sketches import Call, sketch
 from tftypes._analysis.values import Instance, Value
@@ -41,20 +42,26 @@ class Inspection(NamedTuple):
 
 class Watching(Interpreter):
     is_cancelled: Callable[[], bool]
+    keeps_expressions = False
 
-    def watch(self, is_cancelled: Callable[[], bool]) -> None:
-        self.is_cancelled, self.sightings.keeps_expressions = is_cancelled, False
-        self._calls: dict[Place, dict[Call, None]] = {}
+    def run(self, script: Source, is_cancelled: Callable[[], bool]) -> None:
+        self.is_cancelled, self.sightings.keeps_expressions = is_cancelled, self.keeps_expressions
+        self._calls: dict[tuple[ast.AST, Call], Source] = {}
         self._misfits: dict[Place, Misfit] = {}
+        self.run_file(script)
 
     def inspection(self, path: str) -> Inspection:
+        calls: dict[Place, list[Call]] = {}
+        for (node, call), source in self._calls.items():
+            if len(kept := calls.setdefault(source.place(node), [])) < _MAX_CALLS_KEPT:
+                kept.append(call)
         return Inspection(
             path,
             sorted(self.findings.values(), key=lambda finding: finding.place),
             self.sightings.bindings(),
-            self.unfinished,
+            list(self.unfinished),
             frozenset(self.modules),
-            {place: list(calls) for place, calls in self._calls.items()},
+            calls,
             self._misfits,
         )
 
@@ -76,9 +83,7 @@ class Watching(Interpreter):
                 self.sightings.bind(parameter, source, name, given[name])
             arguments.append((name, sketch(given[name])))
         result = super().run_frame(frame)
-        calls = self._calls.setdefault(source.place(node), {})
-        if len(calls) < _MAX_CALLS_KEPT:
-            calls[Call(tuple(arguments), sketch(result))] = None
+        self._calls[node, Call(tuple(arguments), sketch(result))] = source
         return result
 
     def clash(self, clash: Clash, call: Origin) -> Value:

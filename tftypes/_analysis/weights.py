@@ -39,7 +39,7 @@ def check_weights(machine: Interpreter, model: Value, stored: Shapes, call: Plac
         _Loading(machine, stored, call).run(model)
     elif isinstance(model, Unknown):
         where = model.cause.place or call
-        machine.unfinished.append(Note(where, f"the weights were not checked: the model is {model.cause.what}"))
+        machine.unfinished[Note(where, f"the weights were not checked: the model is {model.cause.what}")] = None
     else:
         raise Error(f"--weights needs --call to make a torch module, such as 'Net(10)', and not {describe(model)}")
 
@@ -153,7 +153,7 @@ class _Loading:
         self.machine.report(Finding(self.call, "note", None, message))
 
     def doubt(self, place: Place, why: str) -> None:
-        self.machine.unfinished.append(Note(place, f"not all the weights were checked: {why}"))
+        self.machine.unfinished[Note(place, f"not all the weights were checked: {why}")] = None
 
 
 def _place(origin: Origin | None) -> Place | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from tftypes._analysis.findings import Place
+from tftypes._analysis.program.drafts import shared_length
 from tftypes._server.documents import BOM, Document, Page, Units
 
 
@@ -74,8 +75,8 @@ class Positions:
 def _moves(old: Page, new: Page) -> _Moves:
     before, after = ([line.rstrip() for line in page.lines] for page in (old, new))
     # Most edits are in one spot, and the matcher is slow on all the rest.
-    head = _shared_length(before, after)
-    tail = _shared_length(before[head:][::-1], after[head:][::-1])
+    head = shared_length(before, after)
+    tail = shared_length(before[head:][::-1], after[head:][::-1])
     kept = {row: row for row in range(head)} | {len(before) - up: len(after) - up for up in range(1, tail + 1)}
     edited: dict[int, int] = {}
     matcher = SequenceMatcher(None, before[head : len(before) - tail], after[head : len(after) - tail])
@@ -83,7 +84,3 @@ def _moves(old: Page, new: Page) -> _Moves:
         rows = zip(range(head + start, head + end), range(head + new_start, head + new_end), strict=False)
         (kept if kind == "equal" else edited).update(rows)
     return _Moves(kept, edited)
-
-
-def _shared_length(a: list[str], b: list[str]) -> int:
-    return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))

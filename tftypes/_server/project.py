@@ -102,12 +102,13 @@ class Project:
     def keep_only(self, paths: set[str]) -> None:
         self._inspections = {path: one for path, one in self._inspections.items() if path in paths}
         self._sightings = {path: one for path, one in self._sightings.items() if path in paths}
+        self.session.keep_runs_of(paths)
 
     def _inspected(self, path: str, is_cancelled: Callable[[], bool]) -> Inspection:
         try:
             if is_notebook(path) and path not in self._overlay:
                 self.session.update(path, self._code_of(path))
-            return self.session.inspect(path, is_cancelled)
+            return self.session.inspect_again(path, is_cancelled)
         except (SyntaxError, OSError) as error:
             why = str(error)
         except Exception as error:  # No fault of ours may end the server.

@@ -89,7 +89,7 @@ class Annotations(Registries):
         ):
             return None
         signature = self.syntax.signature(node, site)
-        is_mapped = not signature.decorators.isdisjoint(_ADDING_AXES) and b"jaxtyping" in code.module.source.data
+        is_mapped = not signature.decorators.isdisjoint(_ADDING_AXES) and code.module.source.has(b"jaxtyping")
         return None if is_mapped or "no_type_check" in signature.decorators else signature
 
     def _has_fields(self, cls: Definition) -> bool:

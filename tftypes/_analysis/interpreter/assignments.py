@@ -144,6 +144,7 @@ class Assignments(Comprehensions):
         tensor = frame.scope.names.get(name)
         if type(tensor) is Unknown and frame.arguments and is_layer(frame.arguments[0]) and tensor.kind == "tensor":
             cause, tensor = tensor.cause, Tensor(framework=frame.arguments[0]._framework_)
+            touch(tensor)
             tensor.cause, value = cause, Sizes([Gap(Unknown(cause, "int"))])
         if (
             not isinstance(tensor, Tensor)
@@ -190,7 +191,7 @@ class Assignments(Comprehensions):
         if not isinstance(written, Written):
             return written
         node = written.node
-        if not unquoted and b"from __future__ import annotations" in written.module.source.data:
+        if not unquoted and written.module.source.has(b"from __future__ import annotations"):
             return str(written)
         caller = self.frame
         self.frame = Frame(written.scope, written.module, caller)

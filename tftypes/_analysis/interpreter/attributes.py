@@ -325,6 +325,8 @@ class Attributes(Failures):
         """`vars(owner)`, through which its attributes can be changed."""
         if not isinstance(owner.__dict__, Dict):
             view = Dict(owner.__dict__, owner._lost_ if isinstance(owner, Instance) else None)
+            if view._lost_ is not None:
+                HEAP.note_unsaved(owner)
             view._stamp_ = 0
             object.__setattr__(owner, "__dict__", view)
         return owner.__dict__  # type: ignore[return-value]

@@ -25,7 +25,7 @@ MAX_PLAIN_STEPS = 5000
 _HURRIED_STEPS = 150
 _HURRIED = "a call into another file, after this file's functions had used up their budget"
 # How much longer a function without parameters is not hurried: it is a test or a `main`, and no factory.
-_SCRIPT_LIKE_STEPS = 250_000
+SCRIPT_LIKE_STEPS = 250_000
 _WORTH_REMEMBERING = 60
 
 
@@ -43,10 +43,10 @@ class Budgets(Rows):
             return self._called_back(lambda: self._call_while_it_sees(function, frame, keywords))
         if caller.code is None and not caller.module.is_lazy:
             self.is_script_like = not names
-        if self.steps > self.hurry + _SCRIPT_LIKE_STEPS * self.is_script_like and _leaves_file(caller, code):
+        if self.steps > self.hurry + SCRIPT_LIKE_STEPS * self.is_script_like and _leaves_file(caller, code):
             return self._call_on_a_budget(function, frame, keywords, _HURRIED_STEPS, _HURRIED)
         start = self.steps
-        if (futile := self.futile_calls.get(code)) and (known := futile.get(_likeness(function, names))):
+        if code.may_be_futile and (known := self.futile_calls.get((code, _likeness(function, names)))):
             self.may_raise()
             return known.derived(known.kind)
         if not frame.module.is_lazy and self.sees_whole_program and self.forks_allowed == END:
@@ -74,7 +74,7 @@ class Budgets(Rows):
         except Blind:
             del self.attempts[attempts:], self.handling[handling:], HEAP.moments[frame.moments :]
             self.blind_calls[code] = self.blind_calls.get(code, 0) + 1
-            self.reached.pop(code.node, None)
+            self.reached[code.node] = False
             allowed += MAX_BLIND_FORKS * 3 // 4  # Its caller may yet make something of the rest.
             return self._given_up(function, frame, keywords)
         finally:
@@ -115,8 +115,8 @@ class Budgets(Rows):
         """A long call that made nothing of unknown arguments will make nothing of the next ones."""
         is_blind = any(isinstance(one, Unknown) or (type(one) is Tensor and not one.is_known) for one in given.values())
         likeness = _likeness(function, given)
-        if is_blind and likeness is not None and b"global " not in function._code_.module.source.data:
-            self.futile_calls.setdefault(function._code_, {})[likeness] = result
+        if is_blind and likeness is not None and not function._code_.module.source.has(b"global "):
+            function._code_.may_be_futile, self.futile_calls[function._code_, likeness] = True, result
 
     def _call_on_a_budget(
         self, function: Function, frame: Frame, keywords: dict[str, Value], steps: int, what: str
@@ -143,7 +143,7 @@ class Budgets(Rows):
     def within(self, steps: int, action: Callable[[], Value], *, lends: bool = False) -> Value:
         """Its result, or MISSING with all that it did taken back, if it takes more steps than that."""
         frame, attempts, handling, before = self.frame, len(self.attempts), len(self.handling), HEAP.mark()
-        reached, allowed, self.forks_allowed = len(self.reached), self.forks_allowed, END
+        reached, allowed, self.forks_allowed = self.reached.copy(), self.forks_allowed, END
         held_back = max(0, self.limit - self.steps - steps)
         self.limit -= held_back
         lent, self.lent = self.lent, held_back * lends
@@ -154,7 +154,7 @@ class Budgets(Rows):
                 raise
             del self.attempts[attempts:], self.handling[handling:], HEAP.moments[HEAP.moments.index(before) + 1 :]
             HEAP.restore(before)
-            self.frame, self.reached = frame, dict.fromkeys(list(self.reached)[:reached])
+            self.frame, self.reached = frame, reached
             return MISSING
         finally:
             self.limit += self.lent if lends else held_back

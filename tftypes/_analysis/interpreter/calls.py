@@ -8,6 +8,7 @@ from tftypes._analysis.interpreter.failures import is_layer
 from tftypes._analysis.interpreter.frames import DEAD, MORE, RETURN, Code, Frame, Scope, Signal
 from tftypes._analysis.interpreter.machine import MAX_DEPTH
 from tftypes._analysis.models.classes import as_value
+from tftypes._analysis.program.sources import docstring_of
 from tftypes._analysis.values import (
     MISSING,
     Bound,
@@ -112,10 +113,7 @@ class Calls(Budgets):
         _set(function, "_code_", code)
         _set(function, "_defaults_", defaults)
         _set(function, "_scope_", frame.scope.closure)
-        name, has_doc = getattr(node, "name", "<lambda>"), False
-        if not isinstance(node, ast.Lambda) and isinstance(first := node.body[0], ast.Expr):
-            has_doc = isinstance(first.value, ast.Constant)
-        doc = node.body[0].value.value if has_doc else None  # type: ignore[index, union-attr]
+        name, doc = getattr(node, "name", "<lambda>"), docstring_of(node)
         function.__dict__.update(__name__=name, __qualname__=name, __module__=frame.module.name, __doc__=doc)
         return function
 
@@ -124,7 +122,7 @@ class Calls(Budgets):
     ) -> Value:
         code: Code = function._code_
         caller = self.frame
-        if caller.depth > MAX_DEPTH or (len(HEAP.moments) > 2 and self.recurs_blindly(function, arguments)):
+        if caller.depth > MAX_DEPTH or (len(HEAP.moments) > 1 and self.recurs_blindly(function, arguments)):
             return self.call_unknown(self.stranger("a recursion of unknown depth"), arguments, keywords)
         if code.simple and not keywords and len(arguments) == len(code.positional) and Gap not in map(type, arguments):
             names = dict(zip(code.positional, arguments, strict=True))
@@ -138,9 +136,8 @@ class Calls(Budgets):
             contract.open(frame)
         node = frame.node = code.node
         if code.is_generator is None:
-            source = code.module.source
-            code.is_generator = source.has_yield and b"yield" in source.text_of(node) and _yields(node)
-        self.reached[node] = None
+            code.is_generator = code.module.source.may_yield(node) and _yields(node)
+        self.reached[node] = True
         if isinstance(node, ast.AsyncFunctionDef):
             return self.call_unknown(self.stranger("a coroutine"), arguments, keywords)
         if code.is_generator and not isinstance(node, ast.Lambda):

@@ -56,7 +56,7 @@ class Classes(Calls):
     ) -> Value:
         """`type.__new__`."""
         known, lost = self._ancestors(bases)
-        if lost and "forward" in members and b"torch" in self.frame.module.source.data:
+        if lost and "forward" in members and self.frame.module.source.has(b"torch"):
             # Such as a LightningModule, where that is not installed.
             layer = class_named("torch.nn.Module")
             known += [layer] if layer and not any(layer in one.mro for one in known) else []

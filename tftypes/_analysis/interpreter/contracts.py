@@ -87,7 +87,7 @@ class Contracts(Holding):
             self.instances.keep(signature.owner, receiver, bindings.known)
         contract.optional = [one for value in names.values() if type(value) is Either for one in value.options if one]
         if _is_stub(code.node) and signature.result is not None:
-            machine.reached[code.node] = None
+            machine.reached[code.node] = True
             result: Value = machine.unknown(f"the result of {code.node.name}, which has no body")
         else:
             result = run(contract)

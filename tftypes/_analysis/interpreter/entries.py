@@ -15,9 +15,11 @@ from tftypes._analysis.interpreter.assuming import Assuming, constructor_of
 from tftypes._analysis.interpreter.attributes import member
 from tftypes._analysis.interpreter.failures import is_layer
 from tftypes._analysis.interpreter.frames import Module
+from tftypes._analysis.interpreter.machine import on_a_roomy_stack
 from tftypes._analysis.program.changes import Changes
 from tftypes._analysis.program.hints import annotations_of
 from tftypes._analysis.program.index import names_bound, statements_in
+from tftypes._analysis.program.sources import Source
 from tftypes._analysis.values import (
     Class,
     ClassMethod,
@@ -43,25 +45,34 @@ _FORWARDS = ("forward", "call", "__call__")
 
 
 class Entries(Assuming):
+    @on_a_roomy_stack
+    def run_file(self, script: Source, *, entries: bool = True) -> None:
+        module = self.open_script(script, as_main=True)
+        self.run_script(module)
+        self.sightings.turn_page()
+        if entries:
+            self.attempt(lambda: self.run_entries(module), "its functions")
+
     def run_entries(self, module: Module) -> None:
         definitions = [(node, value) for node, value in self.definitions.items() if self._is_in(value, module)]
         methods = {id(one) for node, _ in definitions if isinstance(node, ast.ClassDef) for one in node.body}
-        reached = {node for node in self.reached if not self._declares_shapes(node)}
+        reached = {node for node, was in self.reached.items() if was and not self._declares_shapes(node)}
         waiting = [(node, one) for node, one in definitions if id(node) not in methods and _lacks(node, reached)]
         if not waiting:
             return
         self.sees_whole_program = False
         self.settings.clear()
         changed = module.source.changes
-        self._forget_changing_globals(module, changed)
+        self.piece("statement", module, lambda: self._forget_changing_globals(module, changed))
         self.hurry = self.steps + MAX_UNHURRIED_STEPS
         # Models come first, while there is time to follow them into other files.
         for node, value in sorted(waiting, key=lambda pair: not _is_model(pair[1])):
             if isinstance(node, ast.ClassDef) and isinstance(value, Class):
                 wanted = [one for one in node.body if self._is_entry(one) and _lacks(one, reached)]
-                self._entry(node, lambda: self._run_class(value, wanted, changed))  # noqa: B023
+                self._entry(node, partial(self._run_class, value, wanted, changed))
             elif self._is_entry(node):
-                self._entry(node, lambda: self._run_function(value, ()))  # noqa: B023
+                run = partial(self.attempt, partial(self._run_function, value, ()), getattr(node, "name", ""))
+                self._entry(node, partial(self.piece, "entry", node, run))
         self._withdraw_guesses()
         self.drop_repeats()
 
@@ -104,7 +115,7 @@ class Entries(Assuming):
             elif name in changed.containers and isinstance(value, (List, Dict, Set)):
                 self.forget_as(value, blank)
 
-    def _entry(self, node: ast.AST, run: Callable[[], None]) -> None:
+    def _entry(self, node: ast.AST, run: Callable[[], object]) -> None:
         earlier, self.has_used_default = dict(self.findings), False
         self._apart(node, run, with_defaults=True)
         self.sightings.turn_page()
@@ -125,15 +136,18 @@ class Entries(Assuming):
                 message = f"{error.message}, when parameters keep their defaults"
                 self.report(Finding(error.place, "warning", "tensor-defaults", message, error.notes))
 
-    def _apart(self, node: ast.AST, run: Callable[[], None], *, with_defaults: bool) -> None:
+    def _apart(self, node: ast.AST, run: Callable[[], object], *, with_defaults: bool) -> None:
         """Run it, and take back all that it changes."""
         self.uses_defaults, self.frame.node = with_defaults, node
         self.compared, self.related, self.neighbours, self.class_names = set(), set(), set(), frozenset()
-        before = HEAP.mark()
-        self.limit = self.steps + MAX_ENTRY_STEPS
-        self.attempt(run, getattr(node, "name", ""))
+        self._taken_back(lambda: self.attempt(run, getattr(node, "name", "")))
+
+    def _taken_back(self, action: Callable[[], object]) -> None:
+        before, symbols, self.limit = HEAP.mark(), self.symbols, self.steps + MAX_ENTRY_STEPS
+        action()
         HEAP.restore(before)
         HEAP.drop(before)
+        self.symbols = symbols
 
     def _run_function(self, function: Function, given: tuple[Value, ...]) -> None:
         node = function._code_.node
@@ -166,23 +180,27 @@ class Entries(Assuming):
         setup = constructor_of(cls)
         if isinstance(setup, Function) and self._declares_shapes(setup._code_.node):
             self.own = setup._code_
-            self._tried(setup._code_.node, lambda: self._built(cls, for_itself=True), cls.name)
+            self._tried(setup._code_.node, None, lambda: self._built(cls, for_itself=True), cls.name)
             self.own = None
-        instance = self.attempt(lambda: self._built(cls), cls.name)
-        if isinstance(instance, Instance):
-            self._forget_changing_attributes(instance, changed)
+        instance, build = self.piece("constructor", cls, lambda: (self._instance(cls, changed), object()))
         for node in sorted(wanted, key=lambda one: one.name not in _FORWARDS):
             function = self.definitions.get(node)
             if not isinstance(function, Function) or node.name in ("__init__", "__new__", "__post_init__", "setUp"):
                 continue
             is_private = node.name.startswith("_") and not node.name.endswith("__")
-            if node in self.reached and is_private and not self._declares_shapes(node):
+            if self.reached.get(node) and is_private and not self._declares_shapes(node):
                 continue
             stored = cls.members.get(node.name)
             given = (
                 () if isinstance(stored, StaticMethod) else (cls,) if isinstance(stored, ClassMethod) else (instance,)
             )
-            self._tried(node, partial(self._run_method, function, given), f"{cls.name}.{node.name}")
+            self._tried(node, build, partial(self._run_method, function, given), f"{cls.name}.{node.name}")
+
+    def _instance(self, cls: Class, changed: Changes) -> Value:
+        instance = self.attempt(lambda: self._built(cls), cls.name)
+        if isinstance(instance, Instance):
+            self._forget_changing_attributes(instance, changed)
+        return instance
 
     def _run_method(self, function: Function, given: tuple[Value, ...]) -> None:
         """A Keras layer makes its weights in `build`."""
@@ -192,14 +210,12 @@ class Entries(Assuming):
             self._run_function(build, given)
         self._run_function(function, given)
 
-    def _tried(self, node: ast.AST, run: Callable[[], Value], name: str) -> None:
-        """Run one method, and take back all that it changes."""
-        before, self.limit, self.frame.node = HEAP.mark(), self.steps + MAX_ENTRY_STEPS, node
+    def _tried(self, node: ast.AST, build: object, run: Callable[[], Value], name: str) -> None:
+        """Run one method, and take back all that it changes. `build` stands for one run of the constructor."""
+        self.frame.node = node
         related, self.related, self.compared = self.related, set(self.related), set(self.compared)
-        self.attempt(run, name)
+        self._taken_back(lambda: self.piece("entry", (node, build), lambda: self.attempt(run, name)))
         self.related = related
-        HEAP.restore(before)
-        HEAP.drop(before)
 
 
 def _is_model(value: Value) -> bool:

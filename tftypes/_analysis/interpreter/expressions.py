@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tftypes._analysis.findings import Finding
@@ -44,6 +45,8 @@ _SIGHTED = frozenset({Tensor, Unknown, Either})
 
 class Expressions(Operators):
     """A method `_Name` evaluates an `ast.Name`, and so on. So for statements."""
+
+    first_callee: ast.expr | None = None  # What the script's statement begins with, as `Net()` in `y = Net()(x)`.
 
     def __init_subclass__(cls) -> None:
         for ancestor in cls.__mro__:
@@ -152,6 +155,8 @@ class Expressions(Operators):
             if callee.attr == "reveal_shape" and len(node.args) == 1:
                 return self._reveal(node)
             function, name = self._Attribute(callee), callee.attr
+        elif callee is self.first_callee:
+            function, name = self.piece("callee", callee, partial(self.evaluate, callee)), ""
         else:
             function, name = self.evaluate(callee), ""
         if "aises" in name:  # As `pytest.raises(ValueError, f, x)`, whose arguments are meant to fail.

@@ -87,7 +87,7 @@ class Module(Scope):
         self.results: dict[int, dict[str, Value]] = {}
         self.running: set[int] = set()
         self.settled: dict[str, Value] = {"__name__": name, "__doc__": Unknown(kind="str"), "__file__": source.path}
-        self.stars: list[Value] = []
+        self.stars: dict[int, Value] = {}
 
     def _merge_(self, state: Any, join: Join) -> bool:
         for name in self.names.keys() ^ state.keys():
@@ -104,7 +104,17 @@ class Code:
         signature: What its annotations declare of tensors, None if nothing, or MISSING until they are read.
     """
 
-    __slots__ = ("is_generator", "keywords", "module", "node", "positional", "reach", "signature", "simple")
+    __slots__ = (
+        "is_generator",
+        "keywords",
+        "may_be_futile",
+        "module",
+        "node",
+        "positional",
+        "reach",
+        "signature",
+        "simple",
+    )
 
     def __init__(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, module: Module) -> None:
         self.node, self.module = node, module
@@ -112,9 +122,15 @@ class Code:
         self.positional = [one.arg for one in (*spec.posonlyargs, *spec.args)]
         self.keywords = frozenset(one.arg for one in (*spec.args, *spec.kwonlyargs))
         self.simple = not (spec.vararg or spec.kwarg or spec.kwonlyargs)
+        self.may_be_futile = False
+        self.forget()
+
+    def forget(self) -> None:
+        """All that has been worked out from its text."""
+        spec = self.node.args
         self.is_generator: bool | None = None
         self.reach: tuple[set[str], set[str]] | None = None
-        self.signature: Any = MISSING if getattr(node, "returns", None) else None
+        self.signature: Any = MISSING if getattr(self.node, "returns", None) else None
         for parameter in (*spec.posonlyargs, *spec.args, *spec.kwonlyargs, spec.vararg, spec.kwarg):
             if parameter and parameter.annotation:
                 self.signature = MISSING

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 
 from tftypes._analysis.findings import Cause
 from tftypes._analysis.interpreter.attributes import present
@@ -26,6 +27,12 @@ _BYTES_A_STEP = 200
 _OPENINGS = (b"globals()", b"sys.modules", b"import *")
 # What one statement at the top of a module may take.
 MAX_IMPORT_STEPS = 300_000
+# What such a statement leaves as it was.
+_ASIDE = (
+    "attempts", "doubt", "escapes", "forks", "forks_allowed", "frame", "handling", "hurry", "lent",
+    "sees_whole_program", "tests_before", "trail", "undecided",
+)  # fmt: skip
+_read_aside = attrgetter(*_ASIDE)
 
 
 class Imports(Generators):
@@ -42,11 +49,16 @@ class Imports(Generators):
             return Unknown(Cause(f"{name} is compiled, so it is not followed", self.place))
         if key not in self.modules:
             try:
-                source = self.finder.sources.get(found.file) if found.file else Source(key, b"")
+                source = self.finder.files.get(found.file) if found.file else Source(key, b"")
             except OSError:
                 return self.stranger(f"{name} cannot be read")
-            self.modules[key] = Module(name, source, found.folders, self.finder.is_checked(key), is_plain)
+            self.modules[key] = self.new_module(name, source, found.folders, self.finder.is_checked(key), is_plain)
         return self.modules[key]
+
+    def new_module(
+        self, name: str, source: Source, folders: tuple[str, ...], is_checked: bool, is_plain: bool
+    ) -> Module:
+        return Module(name, source, folders, is_checked, is_plain)
 
     def import_module(self, name: str) -> Value:
         top, *inner = name.split(".")
@@ -70,7 +82,7 @@ class Imports(Generators):
     def mentions(self, word: bytes) -> bool:
         if self._mentioned[:2] != (word, len(self.modules)):
             own = [one.source for one in self.modules.values() if one.is_lazy]
-            is_there = any(word in one.data for one in own if not self.finder.is_installed(one.path))
+            is_there = any(one.has(word) for one in own if not self.finder.is_installed(one.path))
             self._mentioned = word, len(self.modules), is_there
         return self._mentioned[2]
 
@@ -150,11 +162,11 @@ class Imports(Generators):
                     and isinstance(value, Instance)
                     and not is_layer(value)
                 ):
-                    self.imported_objects.append((source.name.partition(".")[0], value))
+                    self.imported_objects[source.name.partition(".")[0], value] = None
             elif importer.is_lazy:
                 self.store_name(f"*{node.lineno}", source)
             else:
-                importer.stars.append(source)
+                importer.stars[len(importer.stars)] = source
                 for name, old in [pair for pair in importer.names.items() if not pair[0].startswith("_")]:
                     if type(source) is Unknown and isinstance(old, Tensor):
                         self.store_name(name, Unknown(source.cause, "tensor"))
@@ -173,7 +185,7 @@ class Imports(Generators):
         value = self.own_name(module, name, limit)
         if value is MISSING:
             value = row_of("builtins", name)
-            if not module.is_lazy and value is not MISSING:
+            if not module.is_lazy and self.sees_whole_program and value is not MISSING:
                 module.settled[name] = value
             if value is MISSING and hasattr(sys.modules["builtins"], name):
                 return library_member("builtins", name)
@@ -186,7 +198,7 @@ class Imports(Generators):
         if name in module.settled and (limit == END or (name.startswith("__") and name != "__all__")):
             return module.settled[name]
         if not module.is_lazy:
-            values = (self._exported(source, name) for source in module.stars[::-1])
+            values = (self._exported(source, name) for source in reversed(module.stars.values()))
             return next((value for value in values if value is not MISSING), MISSING)
         value = self._resolved(module, name, limit)
         if (
@@ -204,7 +216,7 @@ class Imports(Generators):
 
     def _resolved(self, module: Module, name: str, limit: int) -> Value:
         if not module.results:
-            self.spend(len(module.source.data) // _BYTES_A_STEP)
+            self.spend(module.source.ask(_steps_to_read))
         try:
             index = module.source.index
         except SyntaxError:
@@ -223,7 +235,7 @@ class Imports(Generators):
             for changer in index.changers.get(name, ()):
                 if binder < changer < limit:
                     self.run_step(module, changer)
-        if b"global " in module.source.data and limit == END:
+        if module.source.has(b"global ") and limit == END:
             return self._after_initialisers(module, name, value)
         return value
 
@@ -253,7 +265,7 @@ class Imports(Generators):
         if isinstance(source, Library):
             return MISSING if name.startswith("_") else row_of(source.path, name)
         key = (id(source), name)  # Star imports may go in a circle.
-        if not isinstance(source, Module) or key in self._searching or not _may_bind(source.source.data, name):
+        if not isinstance(source, Module) or key in self._searching or not source.source.ask(_may_bind, name):
             return MISSING
         self._searching.add(key)
         try:
@@ -262,10 +274,10 @@ class Imports(Generators):
             self._searching.discard(key)
 
     def _public(self, source: Module, name: str) -> Value:
-        listed = self.own_name(source, "__all__") if b"__all__" in source.source.data else MISSING
+        listed = self.own_name(source, "__all__") if source.source.has(b"__all__") else MISSING
         is_listed = isinstance(listed, (tuple, list)) and name in listed
         if not is_listed and (
-            name.startswith("_") or (listed is not MISSING and not _defines(source.source.data, name))
+            name.startswith("_") or (listed is not MISSING and not source.source.ask(_defines, name))
         ):
             return MISSING
         value = self.own_name(source, name)
@@ -289,24 +301,27 @@ class Imports(Generators):
         """What one top-level statement binds. It runs once, as if before all else."""
         if number in module.results:
             return module.results[number]
-        step = module.source.index.steps[number]
         with self._long_ago(module):
-            scope = Scope({}, None)
-            scope.is_function = False
-            module.results[number] = scope.names
-            module.running.add(number)
-            self.frame = frame = Frame(scope, module, self.frame)
-            frame.limit = number
-            try:
-                self.run_block([step])
-            except (Raised, OutOfSteps) as error:
-                self.frame = frame
-                why = "raises" if isinstance(error, Raised) else "takes too long"
-                blank = Unknown(Cause(f"a statement of {module.name} that {why}", module.source.place(step)))
-                scope.names.update({name: blank for one in statements_in([step]) for name in names_bound(one)})
-            finally:
-                module.running.discard(number)
-        self.note_registries(module, scope.names)
+            bound = self.piece("step", (module, number), lambda: self._bound_by_running(module, number))
+        self.note_registries(module, bound)
+        return bound
+
+    def _bound_by_running(self, module: Module, number: int) -> dict[str, Value]:
+        step, scope = module.source.index.steps[number], Scope({}, None)
+        scope.is_function, self.doubt = False, 0
+        module.results[number] = scope.names
+        module.running.add(number)
+        self.frame = frame = Frame(scope, module, self.frame)
+        frame.limit = number
+        try:
+            self.run_block([step])
+        except (Raised, OutOfSteps) as error:
+            self.frame = frame
+            why = "raises" if isinstance(error, Raised) else "takes too long"
+            blank = Unknown(Cause(f"a statement of {module.name} that {why}", module.source.place(step)))
+            scope.names.update({name: blank for one in statements_in([step]) for name in names_bound(one)})
+        finally:
+            module.running.discard(number)
         return scope.names
 
     def note_registries(self, module: Module, bound: dict[str, Value]) -> None:
@@ -315,38 +330,27 @@ class Imports(Generators):
     @contextmanager
     def _long_ago(self, module: Module) -> Iterator[None]:
         """Outside every branch, `try` and entry point that is open. What is made belongs to all of them."""
-        saved = (
-            self.frame,
-            self.attempts,
-            self.handling,
-            self.doubt,
-            self.sees_whole_program,
-            self.trail,
-            self.escapes,
-        )
-        moments, now, limit, settings = HEAP.moments, HEAP.now, self.limit, dict(self.settings)
-        self.attempts, self.handling, self.doubt, self.sees_whole_program = [], [], 0, True
-        forks, allowed, self.forks_allowed = self.forks, self.forks_allowed, END
-        start, is_aside, lent, self.lent = self.steps, not self.frame.module.is_plain, self.lent, 0
-        HEAP.moments, HEAP.now = [], 0
+        saved, limit, settings = _read_aside(self), self.limit, dict(self.settings)
+        self.attempts, self.handling, self.sees_whole_program, self.lent = [], [], True, 0
+        self.forks_allowed, self.hurry, self.tests_before, self.undecided = END, END, (END, END), Unknown()
+        start, is_aside = self.steps, not self.frame.module.is_plain
         self.limit = self.steps + (MAX_PLAIN_STEPS if module.is_plain else MAX_IMPORT_STEPS)
         if self.frame.module.is_plain and self.frame.module.name.partition(".")[0] != module.name.partition(".")[0]:
             self.limit = min(self.limit, limit)
         self.settings.clear()
         try:
-            yield
+            with HEAP.long_ago():
+                yield
         finally:
-            self.frame, self.attempts, self.handling, self.doubt, self.sees_whole_program, self.trail, self.escapes = (
-                saved
-            )
+            for name, value in zip(_ASIDE, saved, strict=True):
+                setattr(self, name, value)
             # It is done once for all, so whoever happens to ask first does not pay.
-            HEAP.moments, HEAP.now, self.limit = moments, now, limit + (self.steps - start) * is_aside
-            self.forks, self.forks_allowed, self.lent = forks, allowed, lent
+            self.limit = limit + (self.steps - start) * is_aside
             self.settings.update(settings)
 
     def module_attribute(self, module: Module, name: str) -> Value:
         value = self.evident_attribute(module, name)
-        is_open = value is MISSING and any(word in module.source.data for word in _OPENINGS)
+        is_open = value is MISSING and any(map(module.source.has, _OPENINGS))
         return self.stranger(f"{name} is not found in {module.name}") if is_open and name[:2] != "__" else value
 
     def evident_attribute(self, module: Module, name: str) -> Value:
@@ -370,13 +374,17 @@ def _likeness(module: str, name: str) -> int:
     return len(stem) if stem in name.lower() else 0
 
 
-def _may_bind(text: bytes, name: str) -> bool:
+def _steps_to_read(source: Source) -> int:
+    return len(source.data) // _BYTES_A_STEP
+
+
+def _may_bind(source: Source, name: str) -> bool:
     """A search of the text, which spares parsing most modules that are imported with `*`."""
-    if b"import *" in text:
+    if source.has(b"import *"):
         return True
-    return _defines(text, name) if hasattr(sys.modules["builtins"], name) else name.encode() in text
+    return _defines(source, name) if hasattr(sys.modules["builtins"], name) else name.encode() in source.data
 
 
-def _defines(text: bytes, name: str) -> bool:
-    word, text = name.encode(), b"\n" + text
+def _defines(source: Source, name: str) -> bool:
+    word, text = name.encode(), b"\n" + source.data
     return any(form % word in text for form in (b"\ndef %s(", b"\nclass %s(", b"\nclass %s:", b"\n%s =", b"\n%s:"))

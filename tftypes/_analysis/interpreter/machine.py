@@ -1,8 +1,8 @@
 """The interpreter's state: frames, budgets, and what has been seen and found."""
 
 import ast
-from collections.abc import Callable, Generator
-from typing import TypeAlias
+from collections.abc import Callable, Generator, Hashable
+from typing import Literal, TypeAlias, TypeVar
 
 from tftypes._analysis.findings import Cause, Finding, Layer, Note, Place
 from tftypes._analysis.host import Host
@@ -23,6 +23,19 @@ MAX_BITS = 4096
 
 # A compound statement, which pauses wherever the generator that it stands in has something to give.
 Steps: TypeAlias = Generator[None, None, Signal]
+# A statement of the script, the first part of one, a statement of a lazy module, the constructor of an entry point,
+# or an entry point, whose changes are taken back.
+Piece: TypeAlias = Literal["statement", "callee", "step", "constructor", "entry"]
+_T = TypeVar("_T")
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+def on_a_roomy_stack(function: _Function) -> _Function:
+    """CPython maps memory for frames in small chunks, and unmaps one as soon as it is left. Deep calls to and fro over
+    such a border took a fifth of a run. A frame of this size gets a chunk with as much room again for those it calls.
+    """
+    function.__code__ = function.__code__.replace(co_stacksize=1 << 17)
+    return function
 
 
 class OutOfSteps(Exception):
@@ -86,19 +99,19 @@ class Machine(Host):
         self.trail = self.tensor_calls = self.symbols = 0
         self.findings: dict[tuple[Place, str | None, str], Finding] = {}
         self.fitting: set[Place] = set()
-        self.unfinished: list[Note] = []
+        self.unfinished: dict[Note, None] = {}
         self.sightings = Sightings()
         self.births: dict[int, Origin] = {}
         self.codes: dict[ast.AST, Code] = {}
         self.definitions: dict[ast.AST, Value] = {}
         self.handling: list[Raised] = []
-        self.futile_calls: dict[Code, dict[object, Unknown]] = {}
-        self.long_decorators: set[Code] = set()
+        self.futile_calls: dict[tuple[Code, Hashable], Unknown] = {}
+        self.long_decorators: dict[Code, None] = {}
         self.long_calls: dict[int, Value] = {}  # Into packages that have no tensors.
         self.forks, self.forks_allowed, self.progress = 0, END, 0
         self.blind_calls: dict[Code, int] = {}
-        self.imported_objects: list[tuple[str, Instance]] = []  # State that the script shares with a package.
-        self.reached: dict[ast.AST, None] = {}
+        self.imported_objects: dict[tuple[str, Instance], None] = {}  # State that the script shares with a package.
+        self.reached: dict[ast.AST, bool] = {}
         self.registries: dict[int, tuple[Value, Module, str, bool]] = {}
         self.watch_layer: Callable[[Instance, Callable[[], Value]], Value] | None = None
         self.layers: list[Layer] = []
@@ -126,6 +139,10 @@ class Machine(Host):
     def note_progress(self) -> None:
         self.progress += 1
         self.forks_allowed = max(self.forks_allowed, self.forks + MAX_BLIND_FORKS)
+
+    def piece(self, kind: Piece, key: Hashable, action: Callable[[], _T]) -> _T:
+        """Do a part of the run that an editor may know from the run before."""
+        return action()
 
     def report(self, finding: Finding) -> None:
         key = (finding.place, finding.code, "" if finding.code else finding.message)

@@ -11,6 +11,7 @@ from tftypes._analysis.interpreter.frames import Module
 from tftypes._analysis.interpreter.imports import Imports
 from tftypes._analysis.program.finder import Found
 from tftypes._analysis.program.index import DEFINITIONS
+from tftypes._analysis.program.sources import Source
 from tftypes._analysis.values import MISSING, Class, Dict, Function, Instance, List, Set, Unknown, Value
 from tftypes._analysis.values.joining import forget
 
@@ -48,10 +49,9 @@ class Registries(Imports):
         files = self._fillers(owner, registrars)
         if key is not MISSING:
             word = key.encode().lower()
-            for is_named in (True, False):
+            for question in (_defines, _mentions):
                 for file in files:
-                    text = self.finder.sources.peek(file)
-                    if _names_it(text, key) if is_named else word in text.lower():
+                    if self.finder.files.peek(file).ask(question, key):
                         self._run_fillers(file, registrars, word, container, key)
                         if key in container:
                             return
@@ -83,7 +83,7 @@ class Registries(Imports):
 
     def _fillers_in(self, place: str, registrars: frozenset[bytes]) -> list[str]:
         top = self.modules.get(os.path.join(place, "__init__.py"))
-        if top is None or b"sys.modules[__name__] =" not in top.source.data:
+        if top is None or not top.source.has(b"sys.modules[__name__] ="):
             return self.finder.files_that_start_a_line_with(place, registrars)
         # It imports its modules on demand, so those that nobody has asked for have added nothing.
         files = [path for path, one in self.modules.items() if one.results and path.startswith(place + os.sep)]
@@ -117,9 +117,13 @@ class Registries(Imports):
             self._filling -= 1
 
 
-def _names_it(text: bytes, key: str) -> bool:
-    word = key.encode()
-    return any(form % word in text for form in (b"def %s(", b"class %s(", b"class %s:"))
+def _defines(source: Source, key: str) -> bool:
+    word, text = key.encode(), source.data
+    return word in text and any(form % word in text for form in (b"def %s(", b"class %s(", b"class %s:"))
+
+
+def _mentions(source: Source, key: str) -> bool:
+    return key.encode().lower() in source.data.lower()
 
 
 def _is_filler(step: ast.stmt, text: bytes, registrars: frozenset[bytes]) -> bool:

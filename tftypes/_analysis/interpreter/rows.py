@@ -32,6 +32,7 @@ from tftypes._analysis.values import (
     has_gap,
     touch,
 )
+from tftypes._analysis.values.heap import HEAP
 from tftypes._sizes import Atom, Dim, Expr, substitute, symbol
 
 _UNCERTAIN = frozenset({Gap, Either})
@@ -114,8 +115,7 @@ class Rows(Stores):
             trace = trace.tb_next
         spot = f"{trace.tb_frame.f_code.co_filename.rpartition('_analysis/')[2]}:{trace.tb_lineno}" if trace else ""
         note = Note(self.place, f"a fault in tftypes, in {where}: {type(error).__name__}: {error} ({spot})")
-        if note not in self.unfinished:
-            self.unfinished.append(note)
+        self.unfinished[note] = None
 
     def _origin(self, native: Native, arguments: tuple[Value, ...], keywords: dict[str, Value]) -> Origin:
         shown = self.frame if self.frame.module.is_checked else self.frame.shown
@@ -123,10 +123,12 @@ class Rows(Stores):
 
     def _adopt(self, tensor: Tensor, origin: Origin) -> None:
         self.tensor_calls += 1
+        if tensor._stamp_ < HEAP.now:
+            touch(tensor)
         tensor.origin = origin
         if self.forks and tensor.shape != UNKNOWN and tensor.shape.count(None) < len(tensor.shape):
             self.note_progress()
-        if tensor.framework is None and origin.name.startswith("ein") and b"torch" in self.frame.module.source.data:
+        if tensor.framework is None and origin.name.startswith("ein") and self.frame.module.source.has(b"torch"):
             tensor.framework, tensor.kind = "torch", "torch.Tensor"  # einops was given something unknown.
         if (None in tensor.shape or Run in map(type, tensor.shape)) and tensor.cause is None and not tensor.is_known:
             inherited = _inherited((*origin.arguments, *origin.keywords.values()))

@@ -7,7 +7,7 @@ from functools import partial
 
 from tftypes._analysis.findings import Cause, Note
 from tftypes._analysis.interpreter.annotations import Annotations
-from tftypes._analysis.interpreter.frames import DEAD, Frame, Module
+from tftypes._analysis.interpreter.frames import DEAD, END, Frame, Module
 from tftypes._analysis.interpreter.machine import Machine, OutOfSteps
 from tftypes._analysis.program.index import is_main_block, names_bound, statements_in
 from tftypes._analysis.program.sources import Source
@@ -18,6 +18,7 @@ from tftypes._text import shortened
 # What a file's top level may take, and what each statement gets once that is used up.
 MAX_SCRIPT_STEPS = 600_000
 _SPARE_STEPS = 20_000
+_TOP = "the top level"
 
 
 class Scripts(Annotations):
@@ -25,7 +26,8 @@ class Scripts(Annotations):
         folder, file = os.path.split(source.path)
         package, stem = self.finder.package_of(folder)[1], file.removesuffix(".py")
         name = ".".join(part for part in (package, stem) if part and part != "__init__")
-        module = Module("__main__" if as_main else name, source, (folder,) if stem == "__init__" else (), True, False)
+        folders = (folder,) if stem == "__init__" else ()
+        module = self.new_module("__main__" if as_main else name, source, folders, is_checked=True, is_plain=False)
         module.is_lazy = False
         self.modules[source.path] = self.tops["__main__"] = module
         self.frame = Frame(module, module, None)
@@ -39,12 +41,17 @@ class Scripts(Annotations):
             statement = pending.pop()
             self.limit = max(self.limit, self.steps + _SPARE_STEPS)
             test = statement.test if isinstance(statement, ast.If) and is_main_block(statement) else None
-            if test and self.attempt(partial(self.test, test), "the top level") is True:
+            if test and self.piece("statement", test, partial(self.attempt, partial(self.test, test), _TOP)) is True:
                 pending += statement.body[::-1]  # type: ignore[attr-defined]
-                continue
-            outcome = self.attempt(partial(self.run_block, [statement]), "the top level")
-            if isinstance(outcome, Unknown):
-                self._give_up_on(statement, module, outcome)
+            else:
+                self.piece("statement", statement, partial(self._run_statement, statement, module))
+
+    def _run_statement(self, statement: ast.stmt, module: Module) -> None:
+        value = statement.value if isinstance(statement, (ast.Assign, ast.Expr)) else None
+        self.first_callee = value.func if isinstance(value, ast.Call) else None
+        outcome = self.attempt(partial(self.run_block, [statement]), _TOP)
+        if isinstance(outcome, Unknown):
+            self._give_up_on(statement, module, outcome)
 
     def dismantle(self) -> None:
         """Break the circles, so that what the run made is freed at once and its memory is used again while warm."""
@@ -60,6 +67,7 @@ class Scripts(Annotations):
     def attempt(self, action: Callable[[], Value], entry: str) -> Value:
         """The action's result, or an unknown that says why it did not end."""
         frame, moments = self.frame, len(HEAP.moments)
+        self.undecided, self.tests_before = Unknown(), (END, END)
         try:
             result = action()
             return self.unknown("a loop that never ends") if result is DEAD else result
@@ -72,7 +80,7 @@ class Scripts(Annotations):
         except (OutOfSteps, RecursionError) as error:
             self.frame = frame
             why = "takes more steps than its budget" if isinstance(error, OutOfSteps) else "is nested too deeply"
-            self.unfinished.append(Note(self.place, f"{entry} was not followed to its end: it {why}"))
+            self.unfinished[Note(self.place, f"{entry} was not followed to its end: it {why}")] = None
             return self.unknown(f"code that {why}", kind="tensor")
         except Exception as error:
             self.note_fault(error, entry)

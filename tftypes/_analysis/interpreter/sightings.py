@@ -25,14 +25,14 @@ class _Seen:
 
 
 class Sightings:
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_expressions: bool = True) -> None:
         self.keeps_types = True  # Those of bindings, and with the next those of expressions.
-        self.keeps_expressions = True
+        self.keeps_expressions = keeps_expressions
         self._worked: dict[ast.AST, Source] = {}  # All that is kept without them.
         self._skipped: set[ast.AST] = set()
         self._seen: dict[ast.AST, _Seen] = {}
-        self._bound: dict[tuple[ast.AST, str], tuple[Source, dict[str, None]]] = {}
-        self._earlier: list[tuple[dict[ast.AST, _Seen], dict[tuple[ast.AST, str], tuple[Source, dict[str, None]]]]] = []
+        self._bound: dict[tuple[ast.AST, str, str], Source] = {}  # By a statement, a name and a type.
+        self._earlier: list[tuple[dict[ast.AST, _Seen], dict[tuple[ast.AST, str, str], Source]]] = []
 
     def see(self, node: ast.expr, source: Source, value: Value) -> None:
         if not self.keeps_expressions:
@@ -71,11 +71,17 @@ class Sightings:
     def bind(self, statement: ast.AST, source: Source, name: str, value: Value) -> None:
         text = _tensors_text(value) if self.keeps_types else None
         if text is not None:
-            self._bound.setdefault((statement, name), (source, {}))[1][text] = None
+            self._bound[statement, name, text] = source
+
+    def take(self, other: "Sightings") -> None:
+        """Add to the present page what another has on its own. Neither keeps expressions."""
+        self._bound.update(other._bound)
+        self._worked.update(other._worked)
 
     def skip(self, function: ast.AST) -> None:
         """A call of it was not followed, so its expressions may have been something else too."""
-        self._skipped.add(function)
+        if self.keeps_expressions:
+            self._skipped.add(function)
 
     def turn_page(self, *, keep: bool = True) -> None:
         """Begin another entry point. Of the pages that have an expression, the first that knows most is kept."""
@@ -113,11 +119,16 @@ class Sightings:
         return {source.place(node) for node, source in (nodes | self._worked).items()}
 
     def bindings(self) -> list[Binding]:
-        entries = [pair for _, page in reversed(self._earlier) for pair in page.items()]
-        chosen = dict(sorted(entries, key=lambda pair: -max(map(_vagueness, pair[1][1]))))
+        entries: list[tuple[tuple[ast.AST, str, Source], list[str]]] = []
+        for _, page in reversed(self._earlier):
+            types: dict[tuple[ast.AST, str, Source], list[str]] = {}
+            for (node, name, text), source in page.items():
+                types.setdefault((node, name, source), []).append(text)
+            entries += types.items()
+        chosen = dict(sorted(entries, key=lambda pair: -max(map(_vagueness, pair[1]))))
         found = [
-            Binding(source.place(node), name, tuple(types), type(node) is ast.arg)
-            for (node, name), (source, types) in chosen.items()
+            Binding(source.place(node), name, tuple(texts), type(node) is ast.arg)
+            for (node, name, source), texts in chosen.items()
         ]
         return sorted(found, key=lambda binding: binding.place)
 

@@ -154,7 +154,7 @@ class Statements(Assignments):
 
         result = MISSING if code in self.long_decorators else self.within(MAX_DECORATOR_STEPS, apply)
         if result is MISSING:
-            self.long_decorators.add(code)
+            self.long_decorators[code] = None
         return target if result is MISSING else result
 
     def _ClassDef(self, node: ast.ClassDef) -> None:

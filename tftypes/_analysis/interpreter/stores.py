@@ -19,7 +19,7 @@ from tftypes._analysis.values import (
     Value,
     touch,
 )
-from tftypes._analysis.values.heap import Mutable
+from tftypes._analysis.values.heap import HEAP, Mutable
 
 
 class Stores(Attributes):
@@ -62,8 +62,11 @@ class Stores(Attributes):
             else:
                 self.forget(owner)
         elif name == "__dict__" and isinstance(value, Dict):
+            HEAP.note_unsaved(owner)
             object.__setattr__(owner, "__dict__", value)
         elif isinstance(owner, (Instance, List, Dict, Set, Record)):
+            if not (isinstance(owner, Instance) or (isinstance(owner, Dict) and name in owner.__dict__)):
+                HEAP.note_unsaved(owner)
             if isinstance(owner, Mutable):
                 touch(owner)
             owner.__dict__[name] = value

@@ -42,6 +42,9 @@ class Changes:
                 elif block is not tree.body:
                     self._note(statement, is_constructor)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Changes) and vars(self) == vars(other)
+
     def _note(self, statement: ast.stmt, is_constructor: bool) -> None:
         changed = [one for one in targets_of(statement) if not isinstance(one, ast.Name)]
         call = getattr(statement, "value", None)

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
-from tftypes._analysis.program.sources import Sources
+from tftypes._analysis.program.files import Files
+from tftypes._analysis.program.sources import Source
 
 # tensors: followed freely. plain: followed on a small budget, since it has no shapes to give. compiled: not followed.
 Nature: TypeAlias = Literal["tensors", "plain", "compiled"]
@@ -26,14 +27,14 @@ class Found(NamedTuple):
 
 
 class Finder:
-    def __init__(self, sources: Sources, search_path: Sequence[str], checked: Collection[str]) -> None:
-        self.sources = sources
+    def __init__(self, files: Files, search_path: Sequence[str], checked: Collection[str]) -> None:
+        self.files = files
         self.installed = [entry for entry in search_path if os.path.isabs(entry) or "=" not in entry]
         self.mapped = dict(entry.split("=", 1) for entry in search_path if entry not in self.installed)
         self.checked = frozenset(checked)
         self._listings: dict[str, frozenset[str]] = {}
         self._natures: dict[str, Nature] = {}
-        self._mentions: dict[tuple[str, frozenset[bytes]], list[str]] = {}
+        self._mentions: dict[tuple[str, frozenset[bytes]], dict[str, bool]] = {}
 
     def is_checked(self, path: str) -> bool:
         while path not in self.checked:
@@ -110,10 +111,10 @@ class Finder:
         return self._natures[path]
 
     def _judged(self, path: str, top: Found) -> Nature:
-        if top.file and _uses_tensors(self.sources.peek(top.file), b"torch", b"jax", b"keras"):
+        if top.file and _uses_tensors(self.files.peek(top.file).data, b"torch", b"jax", b"keras"):
             return "tensors"
         nearby = [path, *[os.path.join(path, name) for name in self.listing(path) if "." not in name]]
-        texts = [self.sources.peek(file) for file in islice(self.files_in(path), _FILES_SAMPLED)]
+        texts = [self.files.peek(file).data for file in islice(self.files_in(path), _FILES_SAMPLED)]
         if any(name.endswith(_EXTENSIONS) for folder in nearby for name in self.listing(folder)):
             users = sum(_uses_tensors(text, b"torch", b"jax", b"keras") for text in texts)
             return "tensors" if users > _SHARE_BESIDE_EXTENSIONS * len(texts) else "compiled"
@@ -137,13 +138,20 @@ class Finder:
     def files_that_start_a_line_with(self, path: str, names: frozenset[bytes]) -> list[str]:
         """Those of a package where an unindented decorator or call, or a call in a loop, has one of these names."""
         if (path, names) not in self._mentions:
-            import re
+            files = self.files_in(path)
+            self._mentions[path, names] = {one: self.files.peek(one).ask(_starts_a_line_with, names) for one in files}
+        known, overlay = self._mentions[path, names], self.files.overlay
+        edited = {file: overlay[file].ask(_starts_a_line_with, names) for file in overlay if file in known}
+        return [file for file, does in (known | edited).items() if does]
 
-            line = re.compile(rb"\n(?:@?|(?:for|if) .*:\r?\n\s+)(?:\w+\.)*(?:%s)\b" % b"|".join(map(re.escape, names)))
-            texts = ((file, self.sources.peek(file)) for file in self.files_in(path))
-            found = [file for file, text in texts if any(name in text for name in names) and line.search(text)]
-            self._mentions[path, names] = found
-        return self._mentions[path, names]
+    def is_current(self, checked: Collection[str]) -> bool:
+        """Whether a new one would find the same."""
+        listings, self._listings = self._listings, {}
+        return frozenset(checked) == self.checked and all(self.listing(one) == listings[one] for one in listings)
+
+    def forget_texts(self, file: str) -> None:
+        """It has changed."""
+        self._mentions = {key: known for key, known in self._mentions.items() if file not in known}
 
     def listing(self, folder: str) -> frozenset[str]:
         if folder not in self._listings:
@@ -155,6 +163,13 @@ class Finder:
 
     def _has(self, folder: str, *names: str) -> bool:
         return not self.listing(folder).isdisjoint(names)
+
+
+def _starts_a_line_with(source: Source, names: frozenset[bytes]) -> bool:
+    import re
+
+    text, line = source.data, rb"\n(?:@?|(?:for|if) .*:\r?\n\s+)(?:\w+\.)*(?:%s)\b"
+    return any(name in text for name in names) and bool(re.search(line % b"|".join(map(re.escape, names)), text))
 
 
 def _added_to_path(folder: str, text: bytes) -> Iterator[str]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from tftypes._analysis.program.index import DEFINITIONS, statements_in, targets_of
+from tftypes._analysis.program.sources import Source
 from tftypes._sizes import Atom, Dim, add, as_written, floor_divide, multiply, subtract, symbol
 from tftypes._types.dtype_table import BY_NAME, kind_of
 
@@ -59,14 +60,11 @@ class Hints:
     def __init__(self, load: Callable[[ast.ImportFrom, Any], Any], is_installed: Callable[[str], bool]) -> None:
         self._load, self._is_installed = load, is_installed
         self._binders: dict[ast.AST, dict[str, list[Any]]] = {}
-        self._homes: dict[Any, dict[ast.AST, tuple[ast.stmt, Site]]] = {}
+        self._homes: dict[ast.AST, dict[ast.AST, ast.stmt]] = {}
         self._verdicts: dict[ast.AST, bool] = {}
-        self._mentions: dict[Any, bool] = {}
 
     def mentions_us(self, module: Any) -> bool:
-        if module not in self._mentions:
-            self._mentions[module] = b"tftypes" in module.source.data or b"jaxtyping" in module.source.data
-        return self._mentions[module]
+        return bool(module.source.has(b"tftypes") or module.source.has(b"jaxtyping"))
 
     def may_declare(self, module: Any) -> bool:
         """A project's file may have its aliases from another, but a library's that names neither package has none."""
@@ -80,9 +78,17 @@ class Hints:
 
     def home_of(self, node: ast.AST, module: Any) -> tuple[ast.stmt, Site] | None:
         """The statement and the site of a definition, or of the annotation or a target of an assignment."""
-        if module not in self._homes:
-            self._homes[module] = dict(_homes(module.source.tree.body, Site(module)))
-        return self._homes[module].get(node)
+        scope, site, line = module.source.tree, Site(module), getattr(node, "lineno", 0)
+        while True:
+            if scope not in self._homes:
+                self._homes[scope] = dict(_homes(scope.body))
+            if node in (homes := self._homes[scope]):
+                return homes[node], site
+            inner = (one for one in homes if isinstance(one, DEFINITIONS))
+            scope = next((one for one in inner if one.lineno <= line <= (one.end_lineno or 0)), None)
+            if scope is None:
+                return None
+            site = site.inside(scope)
 
     def declares(self, annotation: ast.expr | None, site: Site) -> bool:
         """Whether it leads to a type of ours or of jaxtyping's."""
@@ -128,12 +134,12 @@ class Hints:
 
     def _global(self, module: Any, name: str, hops: int) -> Meaning:
         try:
-            bound = self._bound_in(module.source.tree)
+            binders = module.source.ask(_top_binders, name)
         except SyntaxError:
             return None
-        if name in bound:
-            return self._meaning(bound[name], Site(module), hops) or "?"
-        for statement, _ in bound.get("*", ())[::-1]:
+        if binders:
+            return self._meaning(binders, Site(module), hops) or "?"
+        for statement, _ in module.source.ask(_top_binders, "*")[::-1]:
             source = self._module(statement, module)
             if isinstance(source, str) and _exports(source, name):
                 return f"{source}.{name}"
@@ -179,12 +185,25 @@ class Hints:
         return Site(module) if module else None if statement.level else path
 
     def _bound_in(self, scope: Any) -> dict[str, list[Any]]:
-        """For each name, the statements that bind it (None where it is no type), each with its alias if it imports."""
         if scope not in self._binders:
-            bound = self._binders[scope] = {}
-            for name, binder in _binders(scope):
-                bound.setdefault(name, []).append(binder)
+            self._binders[scope] = _binders_by_name(scope)
         return self._binders[scope]
+
+
+def _top_binders(source: Source, name: str) -> list[Any]:
+    return source.ask(_all_top_binders).get(name, [])
+
+
+def _all_top_binders(source: Source) -> dict[str, list[Any]]:
+    return _binders_by_name(source.tree)
+
+
+def _binders_by_name(scope: Any) -> dict[str, list[Any]]:
+    """For each name, the statements that bind it (None where it is no type), each with its alias if it imports."""
+    bound: dict[str, list[Any]] = {}
+    for name, binder in _binders(scope):
+        bound.setdefault(name, []).append(binder)
+    return bound
 
 
 def _binders(scope: Any) -> Iterator[tuple[str, tuple[ast.stmt | None, ast.alias | None]]]:
@@ -214,14 +233,13 @@ def _assigned(statement: Any, target: ast.Name) -> Iterator[tuple[str, tuple[ast
         yield target.id, (None, None)
 
 
-def _homes(block: list[ast.stmt], site: Site) -> Iterator[tuple[ast.AST, tuple[ast.stmt, Site]]]:
+def _homes(block: list[ast.stmt]) -> Iterator[tuple[ast.AST, ast.stmt]]:
     for statement in statements_in(block):
         if isinstance(statement, DEFINITIONS):
-            yield statement, (statement, site)
-            yield from _homes(statement.body, site.inside(statement))
+            yield statement, statement
         elif isinstance(statement, (ast.Assign, ast.AnnAssign)):
             parts = [getattr(statement, "annotation", statement), *targets_of(statement)]
-            yield from ((part, (statement, site)) for part in parts)
+            yield from ((part, statement) for part in parts)
 
 
 def _annotations_in(cls: ast.ClassDef) -> Iterator[ast.expr | None]:

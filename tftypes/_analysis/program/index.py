@@ -23,7 +23,11 @@ class Index:
         self.effects: list[int] = []
         self.promised: dict[str, ast.ImportFrom] = {}
         self.promised_stars: list[ast.ImportFrom] = []
+        self._statements = list(tree.body)
         self._add_all(tree.body)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Index) and self._statements == other._statements
 
     def _add_all(self, block: list[ast.stmt]) -> None:
         for statement in block:

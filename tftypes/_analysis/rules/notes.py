@@ -1,6 +1,7 @@
 """Facts about one tensor that hold only until it is written to, reshaped in place, or joined with another."""
 
 from tftypes._analysis.values import Tensor, Value
+from tftypes._analysis.values.heap import HEAP
 from tftypes._analysis.values.tensors import Memory
 
 DRAWN_FROM = "drawn from"
@@ -15,7 +16,9 @@ class _Note:
 
 def watch(x: Tensor) -> None:
     """Have writes to it recorded from now on."""
-    x.memory = x.memory or Memory()
+    if x.memory is None:
+        HEAP.note_unsaved(x)
+        x.memory = Memory()
 
 
 def is_untouched(x: Tensor) -> bool:

@@ -156,6 +156,7 @@ class Stream(Instance):
                 if len(_ADVANCING) > _MAX_NESTED_STREAMS:
                     position = Unknown(Cause("iterators that are nested too deeply"))
                     break
+                HEAP.note_unsaved(self)
                 _ADVANCING.append(self)
                 try:
                     self._given_.append(next(self._source_))

@@ -59,16 +59,18 @@ class Instance(Mutable):
         raise Unsure
 
     def _save_(self) -> Any:
-        return self.__dict__.copy(), self._lost_, self._cls_
+        return self.__dict__.copy(), self._lost_, self._cls_, self._many_
 
     def _restore_(self, state: Any) -> None:
         self.__dict__.clear()
         self.__dict__.update(state[0])
         _set(self, "_lost_", state[1])
         _set(self, "_cls_", state[2])
+        _set(self, "_many_", state[3])
 
     def _merge_(self, state: Any, join: Join) -> bool:
         changed = merge_names(self.__dict__, state[0], join)
+        _set(self, "_many_", self._many_ or state[3])
         if self._lost_ is None and (state[1] is not None or state[2] is not self._cls_):
             _set(self, "_lost_", state[1] or Unknown(DIVERGED))
             return True

@@ -134,16 +134,17 @@ class Tensor(Mutable):
         self.attributes = {**(self.attributes or {}), name: value}
 
     def _save_(self) -> Any:
-        return self.shape, self.dtype, self._values, self.attributes
+        return self.shape, self.dtype, self._values, self.attributes, self.origin, self.cause
 
     def _restore_(self, state: Any) -> None:
-        self.shape, self.dtype, self._values, self.attributes = state
+        self.shape, self.dtype, self._values, self.attributes, self.origin, self.cause = state
 
     def _merge_(self, state: Any, join: Join) -> bool:
         before = self.shape, self.dtype
         self.shape = join_shapes(self.shape, state[0])
         self.dtype = self.dtype if self.dtype == state[1] else None
         self._values = self._values if self._values is state[2] else None
+        self.origin, self.cause = self.origin or state[4], self.cause or state[5]
         if self.attributes is not state[3]:
             ours, theirs, unset = self.attributes or {}, state[3] or {}, Unknown()
             self.attributes = {name: join(ours.get(name, unset), theirs.get(name, unset)) for name in ours | theirs}

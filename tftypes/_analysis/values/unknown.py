@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from tftypes._analysis.findings import Cause
 from tftypes._analysis.shapes import ANY_AXES, Run
-from tftypes._analysis.values.heap import Value
+from tftypes._analysis.values.heap import Value, touch
 from tftypes._sizes import Dim
 
 Kind: TypeAlias = Literal["bool", "int", "float", "str", "tensor"] | None
@@ -71,7 +71,8 @@ class Gap(Unknown):
         super().__init__(cause or (item.cause if isinstance(item, Unknown) else DIVERGED))
         self.item = item
         self.length = length
-        if hasattr(type(item), "_many_"):
+        if hasattr(type(item), "_many_") and not item._many_:
+            touch(item)
             object.__setattr__(item, "_many_", True)
         self.run = run  # The axes that it stands for, in a shape.
 

@@ -1,6 +1,7 @@
 """`dict`, and how anything is used as a key."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.python.builtins.basics import builtin_class, equal, vague
@@ -121,8 +122,9 @@ def _other_value(self: Dict, key: Value) -> Value:
                 host().forget(value)  # It can now be changed out of sight.
         return Unknown((self._lost_ or key).cause)
     found = any_item(dict.values(self), host().join)
-    if isinstance(found, Unknown):
-        found.cause = key.cause if isinstance(found, Either) or found.kind else found.cause
+    if isinstance(found, Unknown) and (isinstance(found, Either) or found.kind):
+        found = copy(found)  # It may be one of the dict's own values.
+        found.cause = key.cause
     return found
 
 
