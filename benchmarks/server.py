@@ -1,6 +1,8 @@
-"""A generated model of 1,000 lines is open in the real server, and one size in it is edited 1,000 times. The time runs
-from sending an edit to having read the hints of the whole file, and is the median. Memory is what the server has
-resident. `import torch` is the best of five whole processes.
+"""A model of about 1,000 lines is open in the real server, and one size in it is edited again and again. The time runs
+from sending an edit to having read the hints of the whole file, and is the median. The generated model is edited 1,000
+times, in the size of its input, so that every hint changes. Memory is what that server has resident. timm's file has a
+line added to its innermost layer: in `forward`, and in the constructor, which nearly all its functions run.
+`import torch` is the best of five whole processes.
 """
 
 import json
@@ -10,8 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib import metadata
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from benchmarks.harness import ROOT, cost_of, print_table
 from benchmarks.shapes import model
@@ -48,13 +51,15 @@ def span(line: int, end_line: int) -> dict[str, object]:
     return {"start": {"line": line, "character": 0}, "end": {"line": end_line, "character": 0}}
 
 
-def main() -> None:
-    """`python -m benchmarks.server EDITS` makes a shorter run."""
-    edits = int(sys.argv[1]) if sys.argv[1:] else 1000
-    torch = min(cost_of(sys.executable, "-c", "import torch") for _ in range(5 if edits >= 1000 else 1))
-    text = model(62, 0)
-    lines = text.splitlines()
-    command = [sys.executable, "-m", "tftypes", "lsp"]
+class Timing(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    memory: list[float]
+
+
+def edited(text: str, row: int, edits: int, *, every_hint: bool = False) -> Timing:
+    """The line in that row has `(8,`, where the edits put other sizes."""
+    lines, command = text.splitlines(), [sys.executable, "-m", "tftypes", "lsp"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=ROOT) as server,
@@ -67,10 +72,7 @@ def main() -> None:
         )
         seconds, usage = [], []
         for edit in range(1, edits + 1):
-            change = {
-                "range": span(len(lines) - 1, len(lines)),
-                "text": lines[-1].replace("(8,", f"({edit + 1},") + "\n",
-            }
+            change = {"range": span(row, row + 1), "text": lines[row].replace("(8,", f"({edit + 1},") + "\n"}
             start = time.perf_counter()
             client.tell(
                 "textDocument/didChange", {"textDocument": {"uri": uri, "version": edit}, "contentChanges": [change]}
@@ -78,23 +80,55 @@ def main() -> None:
             hints = client.ask("textDocument/inlayHint", {"textDocument": {"uri": uri}, "range": span(0, len(lines))})
             seconds.append(time.perf_counter() - start)
             usage.append(usage_of(server.pid))
-            if not all(f"[{edit + 1}, " in hint["label"] for hint in hints) or len(hints) < len(lines) // 5:
+            are_new = [
+                f"[{edit + 1}, " in hint["label"] for hint in hints if every_hint or hint["position"]["line"] == row
+            ]
+            if not all(are_new) or len(are_new) < (len(lines) // 5 if every_hint else 1):
                 sys.exit("the hints are stale or missing")
         client.ask("shutdown", None)
         client.tell("exit", None)
-    median, cpu = statistics.median(seconds), (usage[-1][0] - usage[0][0]) / (edits - 1)
+    return Timing(statistics.median(seconds), (usage[-1][0] - usage[0][0]) / (edits - 1), [one[1] for one in usage])
+
+
+def swin(before: str) -> tuple[str, int]:
+    """timm's file with a line added before the first that has this text, and that line's row."""
+    path = metadata.distribution("timm").locate_file("timm/models/swin_transformer.py")
+    lines = Path(str(path)).read_text().replace("from .", "from timm.models.").splitlines()
+    row = next(at for at, line in enumerate(lines) if before in line)
+    lines.insert(row, "        extra = torch.zeros(8, 3)")
+    return "\n".join(lines) + "\n", row
+
+
+def main() -> None:
+    """`python -m benchmarks.server EDITS` makes a shorter run."""
+    edits = int(sys.argv[1]) if sys.argv[1:] else 1000
+    torch = min(cost_of(sys.executable, "-c", "import torch") for _ in range(5 if edits >= 1000 else 1))
+    text, fewer = model(62, 0), max(edits // 20, 3)
+    generated = edited(text, text.count("\n") - 1, edits, every_hint=True)
+    timings = {
+        "Generated, 1,000 lines": generated,
+        "timm's Swin, in `forward`": edited(*swin("B_, N, C = x.shape"), fewer),
+        "timm's Swin, in the constructor": edited(*swin("self.window_area = "), fewer),
+    }
     print_table(
-        ["", f"{len(hints)} hints after an edit", "`import torch`", "Ratio"],
+        ["Hints after an edit", "By the clock", "Ratio", "CPU, mean", "Ratio"],
         [
-            ["By the clock", f"{1000 * median:.0f} ms", f"{torch.seconds:.2f} s", f"1/{torch.seconds / median:.0f}"],
-            ["CPU, mean", f"{1000 * cpu:.0f} ms", f"{torch.cpu_seconds:.2f} s", f"1/{torch.cpu_seconds / cpu:.0f}"],
+            *[
+                [name, *beside(one.seconds, torch.seconds), *beside(one.cpu_seconds, torch.cpu_seconds)]
+                for name, one in timings.items()
+            ],
+            ["`import torch`", f"{torch.seconds:.2f} s", "", f"{torch.cpu_seconds:.2f} s", ""],
         ],
     )
     marks = [edits // 10, edits // 2, edits]
     print_table(
         ["After edit", *[f"{mark:,}" for mark in marks]],
-        [["Memory", *[f"{usage[mark - 1][1]:.0f} MiB" for mark in marks]]],
+        [["Memory", *[f"{generated.memory[mark - 1]:.0f} MiB" for mark in marks]]],
     )
+
+
+def beside(ours: float, theirs: float) -> tuple[str, str]:
+    return f"{1000 * ours:.0f} ms", f"1/{theirs / ours:.{int(theirs < 10 * ours)}f}"
 
 
 if __name__ == "__main__":
