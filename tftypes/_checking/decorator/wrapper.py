@@ -12,6 +12,7 @@ from tftypes._checking.decorator.call import Call
 from tftypes._checking.generated import callers
 from tftypes._checking.generated.calls import passed_on
 from tftypes._checking.generated.source import define
+from tftypes._frameworks import torch_internals
 from tftypes._types.compilers import hidden_from_autograph
 
 # `$` marks our own names, which must not meet the user's parameters. AutoGraph rewrites the wrapper and through it
