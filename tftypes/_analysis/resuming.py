@@ -49,7 +49,7 @@ _read_carried = attrgetter(*CARRIED)
 # Each top-level statement is recorded with all the names that are bound by then.
 _MAX_STATEMENTS = 1000
 # How many functions, modules and answers edits may leave behind before all is begun anew.
-_MAX_LEFTOVERS = 1000
+_MAX_LEFTOVERS = 200
 
 
 class _Record(NamedTuple):
