@@ -1,5 +1,6 @@
 """A session that has seen every edit gives what a new one gives, and does less for it."""
 
+import gc
 import itertools
 import random
 import re
@@ -207,6 +208,19 @@ def test_random_edits_of_a_long_real_model(name, tmp_path):
 def test_random_edits_of_a_program(path, tmp_path):
     unmarked = re.sub(r"(?m)^( *)[?!] ", r"\1", path.read_text())
     Typist(tmp_path, {"net.py": unmarked}).type_at_random(25, 0)
+
+
+@pytest.mark.slow
+def test_memory_is_flat_over_random_edits(tmp_path):
+    typist, chance, blocks = Typist(tmp_path, PROJECTS["entries"]), random.Random(0), []
+    for _ in range(400):
+        for text in [*itertools.islice(edits_of(NET, chance), 9), NET]:
+            typist.write(typist.script, text)
+            typist.session.inspect_again(typist.script)
+        gc.collect()
+        blocks.append(sys.getallocatedblocks())
+    # It rises and falls, as a run is begun anew.
+    assert max(blocks[200:]) < max(blocks[:200]) + 15_000
 
 
 def test_only_what_an_edit_can_have_changed_is_run(tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.analysis.interpreter.marked import holds, write
+from tests.support import need
 
 PACKAGES = {
     "checks/__init__.py": """
@@ -59,6 +60,27 @@ def test_an_unknown_decorator_leaves_a_layer_unless_it_may_pass_arguments(tmp_pa
         Configured(4, 3)(torch.zeros(2, 5))
     """
     holds(tmp_path, program, packages)
+
+
+def test_the_project_s_own_decorator_is_followed_whatever_its_name(tmp_path):
+    program = """
+        def flat_with_docstring(function):
+            return lambda x: function(x).flatten()
+        @flat_with_docstring
+        def same(x):
+            return x
+        reveal_shape(same(torch.zeros(2, 3)) @ torch.zeros(6))  # is float32[]
+    """
+    holds(tmp_path, program)
+
+
+@pytest.mark.parametrize("framework", ["torch", "tensorflow"])
+def test_a_tensor_is_never_said_to_lack_what_it_has(tmp_path, framework):
+    made = {"torch": "torch.nn.Parameter(torch.ones(2))", "tensorflow": "tensorflow.Variable([1.0])"}[framework]
+    names = [name for name in dir(eval(made, {framework: need(framework)})) if name.startswith(("_is_", "_no_"))]
+    assert names
+    lines = [f"if not hasattr({made}, {name!r}): x + torch.zeros(3)" for name in names]
+    holds(tmp_path, "\n".join([f"import {framework}", "x = torch.zeros(2)", *lines]))
 
 
 def test_an_index_error_that_ends_a_sequence_is_no_fault(tmp_path):

@@ -43,6 +43,8 @@ _BUILTIN_CLASSES: dict[type, str] = {
 }
 # What a tensor has that is no tensor.
 _NO_TENSOR = frozenset("shape size dim ndim dtype device item tolist numel backward requires_grad is_cuda".split())  # noqa: SIM905
+# What a tensor of torch's has of its own.
+_LIKE_MARKS = frozenset({"_is_all_true", "_is_any_true", "_is_view", "_is_zerotensor"})
 
 
 def member(cls: Class, name: str, after: Class | None = None) -> Value:
@@ -145,7 +147,7 @@ class Attributes(Failures):
         return True if is_stored or (cls and member(cls, name) is not MISSING) else None
 
     def _probe(self, owner: Value, name: str) -> Value:
-        if type(owner) is Tensor and owner.is_known and _is_a_mark(name):
+        if type(owner) is Tensor and owner.is_known and _is_a_mark(owner, name):
             return (owner.attributes or {}).get(name, MISSING)
         return self._unless_absent(lambda: self.find_attribute(owner, name))
 
@@ -387,9 +389,9 @@ def _may_be_unmodelled(owner: Value, cls: Class, name: str) -> bool:
     return any(name in vars(one) for one in real if one is not None)
 
 
-def _is_a_mark(name: str) -> bool:
+def _is_a_mark(tensor: Tensor, name: str) -> bool:
     """What libraries leave on a tensor, or give a subclass, to ask for it later with `getattr` or `hasattr`."""
-    is_private = name.startswith(("_is_", "_no_")) and name not in ("_is_view", "_is_zerotensor")
+    is_private = tensor.framework == "torch" and name.startswith(("_is_", "_no_")) and name not in _LIKE_MARKS
     return is_private or (name in ARRAY_LIBRARIES and name != "numpy")
 
 

@@ -113,7 +113,7 @@ class Statements(Assignments):
         self.raise_decided(error, OTHER if self.handling else guard)
 
     def _FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-        if "docstring" in node.name and self.frame.module.is_lazy and _gives_its_argument_back(node):
+        if self._documents(node.name) and self.frame.module.is_lazy and _gives_its_argument_back(node):
             self.store_name(node.name, _UNCHANGED)
             return
         decorators = self._decorators(node) if node.decorator_list else []
@@ -123,8 +123,11 @@ class Statements(Assignments):
     _AsyncFunctionDef = _FunctionDef
 
     def _decorators(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> list[Value]:
+        return [_UNCHANGED if self._documents(_called_name(one)) else self.evaluate(one) for one in node.decorator_list]
+
+    def _documents(self, decorator: str) -> bool:
         """Libraries spend more on writing docstrings than on building a model, and nothing that we follow reads one."""
-        return [_UNCHANGED if "docstring" in _called_name(one) else self.evaluate(one) for one in node.decorator_list]
+        return "docstring" in decorator and self.finder.is_installed(self.frame.module.source.path)
 
     def define(
         self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, value: Value, decorators: list[Value]
