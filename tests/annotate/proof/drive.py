@@ -66,8 +66,9 @@ def wrong_inputs(layers, folder):
                 yield f"{title}({name}={wrong.dtype}{list(wrong.shape)})", outcome(call, folder)
 
 
-def main(library, report=None):
-    models, folder = LIBRARIES[library][0], str(Path(library).resolve())
+def main(name, report=None):
+    library = name.partition(".")[0]
+    models, folder = LIBRARIES[name][0], str(Path(library).resolve())
     reached, layers = set(), {}
     for model, x in list(models(*SEEN)):
         sys.setprofile(report and functools.partial(watch, folder, FORWARDS[library], reached, layers))

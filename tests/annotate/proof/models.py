@@ -37,6 +37,24 @@ def keras_hub(batch, length, width):
     yield model, np.ones((batch, *shape), "float32")
 
 
+def more_of_keras_hub(batch, length, width):
+    from tests.analysis.corpus.frameworks import on_keras
+
+    on_keras.prepare()
+    import numpy as np
+    from keras_hub import models
+
+    body = {"vocabulary_size": 99, "num_layers": 1, "hidden_dim": width, "intermediate_dim": 2 * width}
+    ones = np.ones((batch, length), "int32")
+    tokens = {"token_ids": ones, "padding_mask": ones}
+    yield models.GemmaBackbone(num_query_heads=4, num_key_value_heads=2, head_dim=4, **body), tokens
+    yield models.BloomBackbone(num_heads=4, **body), tokens
+    yield models.DebertaV3Backbone(num_heads=4, max_sequence_length=16, bucket_size=8, **body), tokens
+    yield models.FNetBackbone(max_sequence_length=16, **body), {"token_ids": ones, "segment_ids": ones}
+    both = {f"{side}_{name}": ones for side in ("encoder", "decoder") for name in tokens}
+    yield models.T5Backbone(num_heads=4, **body), both
+
+
 def traced(cls, *settings, **options):
     """An equinox model of which nothing is compiled: checks run while a function is traced."""
     import equinox
@@ -82,7 +100,7 @@ KERAS_LAYERS = (
     "transformer_encoder",
     "transformer_layer_utils",
 )
-# library: (its models, what is annotated)
+# library, with a suffix for a second set of models: (its models, what is annotated)
 LIBRARIES = {
     "vit_pytorch": (vit_pytorch, [f"{name}.py" for name in ("vit", "simple_vit", "deepvit", "cait", "vit_1d", "cvt")]),
     "keras_hub": (
@@ -94,6 +112,20 @@ LIBRARIES = {
             ),
             "src/models/vit/vit_layers.py",
             *(f"src/layers/modeling/{name}.py" for name in KERAS_LAYERS),
+        ],
+    ),
+    "keras_hub.more": (
+        more_of_keras_hub,
+        [
+            *(
+                f"src/models/gemma/{name}.py"
+                for name in ("gemma_attention", "gemma_decoder_block", "rms_normalization")
+            ),
+            *(f"src/models/bloom/bloom_{name}.py" for name in ("attention", "decoder")),
+            *(f"src/models/deberta_v3/disentangled_{name}.py" for name in ("attention_encoder", "self_attention")),
+            *(f"src/models/t5/t5_{name}.py" for name in ("layer_norm", "multi_head_attention", "transformer_layer")),
+            "src/models/deberta_v3/relative_embedding.py",
+            "src/layers/modeling/f_net_encoder.py",
         ],
     ),
     "pdequinox": (pdequinox, ["."]),

@@ -16,7 +16,13 @@ from tests.support import ROOT, need, run_python, unavailable
 pytestmark = pytest.mark.slow
 
 # library: the least shares of parameters with a shape, and of wrong inputs stopped. The aims are 0.9 and 0.8.
-BOUNDS = {"vit_pytorch": (0.9, 0.8), "esm2quinox": (0.9, 0.8), "keras_hub": (0.75, 0.7), "pdequinox": (0.65, 0.05)}
+BOUNDS = {
+    "vit_pytorch": (0.9, 0.8),
+    "esm2quinox": (0.9, 0.8),
+    "keras_hub": (0.75, 0.7),
+    "keras_hub.more": (0, 0),
+    "pdequinox": (0.65, 0.05),
+}
 
 
 def python(folder, *arguments, codes=(0,)):
@@ -48,14 +54,15 @@ def annotation_of(path, qualified_name, parameter):
 def test_a_library_is_annotated(library, tmp_path):
     for tool in "libcst", "ruff", "basedpyright":
         need(tool)
-    if (spec := find_spec(library)) is None:
-        unavailable(f"{library} is not installed")
-    shutil.copytree(Path(spec.origin).parent, tmp_path / library, ignore=shutil.ignore_patterns("__pycache__"))
+    package = library.partition(".")[0]
+    if (spec := find_spec(package)) is None:
+        unavailable(f"{package} is not installed")
+    shutil.copytree(Path(spec.origin).parent, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(Path(__file__).with_name("drive.py"), tmp_path)
     (tmp_path / "pyrightconfig.json").write_text(
         json.dumps({"typeCheckingMode": "standard", "extraPaths": [str(ROOT)]})
     )
-    paths = [tmp_path / library / part for part in LIBRARIES[library][1]]
+    paths = [tmp_path / package / part for part in LIBRARIES[library][1]]
     before = complaints(tmp_path, paths)
     python(tmp_path, "drive.py", library, "before.json")
 
