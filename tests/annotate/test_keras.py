@@ -111,6 +111,12 @@ def test_what_a_layer_is_built_for(name, tmp_path):
     assert annotate(tmp_path / "a.py", text) == text
 
 
+def test_no_backend_is_assumed(tmp_path):
+    code = source("self.a = L.Dense(4)", None, "return x + self.a(x)")
+    text = annotate(tmp_path / "a.py", f"import tensorflow\n{code}\n\nM()(ops.ones((2, 3, 4)))\n")
+    assert last_signature(text).startswith("x: A[")  # On torch and jax it takes integers.
+
+
 def test_a_wrong_width_or_rank_is_stopped(tmp_path):
     text = f"{source(*CASES['attention'][:3])}\n\nM()(ops.ones((2, 3, 4)))\n"
     layer = layer_in(annotate(tmp_path / "a.py", text))()

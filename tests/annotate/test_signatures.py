@@ -126,6 +126,15 @@ CASES = {
         ["f(rand(3, 5))", "f(rand(3, 5), rand(3) > 2)"],
         [],
     ),
+    "a mask that has fewer axes only with other sizes": (
+        "def f(x, mask=None):\n    b, t = x.shape\n    y = x[:, None] * rand(4, 1)\n"
+        "    return y if mask is None else y * mask.unsqueeze(1)",
+        "f(rand(2, 6), rand(2, 6) > 0)",
+        "x: A[Dynamic, Broadcast[T]], mask: A[[*AnyAxes, MaskAxis0, Broadcast[T]] | Shape[Dynamic]] | None=None"
+        " -> None",
+        ["f(rand(2, 6), rand(1) > 0)", "f(rand(2, 6), rand(4) > 0)", "f(rand(2, 6), rand(3, 4, 6) > 0)"],
+        ["f(rand(2, 6), rand(2, 5) > 0)"],
+    ),
     "a squeeze": (
         "def f(x):\n    return x.squeeze()",
         "f(rand(2, 4))",

@@ -63,6 +63,7 @@ class Trying(Interpreter):
         self.run_script(module)
         self.sees_whole_program = self.uses_defaults = False
         self.settings.clear()
+        self.settings["keras.any_backend"] = True  # An import of TensorFlow does not bind a caller to it.
         self._forget_changing_globals(module, source.changes)
 
     def select(self, line: int) -> None:

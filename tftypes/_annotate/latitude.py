@@ -51,6 +51,8 @@ class Latitude:
             tensors = [bench.tensors(dict(zip(change, shapes, strict=True))) for shapes in options]
             if len(change) > 1:  # Each may have to lose another of its axes.
                 tensors.append(bench.tensors(bench.shapes({}, change)))
+            elif bench.optional >= change.keys():  # A mask of one value broadcasts where no other would.
+                tensors.append(bench.tensors({path: (1,) * rank for path, rank in change.items()}))
             if ranks not in found and any(map(self._may_work, tensors)):
                 found.append(ranks)
         # Some operations let a scalar pass for any axis that they name, though they refuse a vector.

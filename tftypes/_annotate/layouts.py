@@ -101,6 +101,10 @@ def _is_refused(bench: Bench, breach: Breach, from_end: Mapping[Slot, bool], ran
         )
 
     sizes = {moved(slot): size for slot, size in breach.sizes.items()}
+    if len(sizes) > 1 and not bench.refuses(dict.fromkeys(sizes), ranks):
+        seen = max(bench.sizes[next(iter(breach.sizes))] or 1, 2)
+        if any(bench.refuses(dict.fromkeys(sizes, times * seen), ranks) for times in (2, 3)):
+            return False  # At this rank something else sizes one of them.
     if breach.built_for is None:
         return bench.refuses(sizes, ranks, breach.settings)
     ((path, _),) = sizes

@@ -20,7 +20,7 @@ BOUNDS = {
     "vit_pytorch": (0.9, 0.8),
     "esm2quinox": (0.9, 0.8),
     "keras_hub": (0.75, 0.7),
-    "keras_hub.more": (0, 0),
+    "keras_hub.more": (0.65, 0.55),
     "pdequinox": (0.65, 0.05),
 }
 

@@ -29,7 +29,7 @@ def backend_name() -> str | None:
     if chosen is not None:
         return chosen if isinstance(chosen, str) else None
     imported = [name for name in ("tensorflow", "jax", "torch") if host().has_imported(name) is True]
-    return "tensorflow" if imported == ["tensorflow"] else None
+    return "tensorflow" if imported == ["tensorflow"] and "keras.any_backend" not in host().settings else None
 
 
 def uses_tensorflow() -> bool:
