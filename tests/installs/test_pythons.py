@@ -25,11 +25,11 @@ def test_the_core_with_the_newest_packages(version, scratch, pip, wheel, clone):
     environment = Environment(scratch, pip, find_python(version, scratch / "python"))
     environment.install(f"{wheel}[files,hypothesis]", "pytest", *NEIGHBOURS)
     deferred = ["installs/py314_annotations.py"] * (version >= "3.14")
-    assert passed(environment, clone, [*CORE, *deferred, "test_schema.py"]) > 500
+    assert passed(environment, clone, [*CORE, *deferred, "schema"]) > 500
 
 
 def test_the_core_and_the_files_with_the_oldest_packages(scratch, pip, wheel, clone):
     environment = Environment(scratch, pip, find_python("3.11", scratch / "python"))
     environment.install(wheel, "pytest", *oldest("numpy", "files", "hypothesis"))
-    files = ["test_schema.py", "checkpoint", "savedmodel", "lite/test_flags.py"]
+    files = ["schema", "checkpoint", "savedmodel", "lite/test_flags.py"]
     assert passed(environment, clone, [*CORE, *files]) > 600
