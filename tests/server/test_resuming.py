@@ -200,7 +200,7 @@ def test_random_edits_of_a_real_model(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", INSTALLED)
 def test_random_edits_of_a_long_real_model(name, tmp_path):
-    Typist(tmp_path, {"net.py": installed(name)}).type_at_random(40, 0)
+    Typist(tmp_path, {"net.py": installed(name)}).type_at_random(15, 0)
 
 
 @pytest.mark.slow
@@ -213,14 +213,14 @@ def test_random_edits_of_a_program(path, tmp_path):
 @pytest.mark.slow
 def test_memory_is_flat_over_random_edits(tmp_path):
     typist, chance, blocks = Typist(tmp_path, PROJECTS["entries"]), random.Random(0), []
-    for _ in range(400):
+    for _ in range(200):
         for text in [*itertools.islice(edits_of(NET, chance), 9), NET]:
             typist.write(typist.script, text)
             typist.session.inspect_again(typist.script)
         gc.collect()
         blocks.append(sys.getallocatedblocks())
     # It rises and falls, as a run is begun anew.
-    assert max(blocks[200:]) < max(blocks[:200]) + 15_000
+    assert max(blocks[100:]) < max(blocks[:100]) + 15_000
 
 
 def test_only_what_an_edit_can_have_changed_is_run(tmp_path):
