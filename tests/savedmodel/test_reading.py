@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from tests.savedmodel.models import FROZEN, altered, command, path_of
-from tests.support import run_python
+from tests.support import need, run_python
 from tftypes import Error, FormatError, savedmodel
 from tftypes import objectgraph as og
 from tftypes._formats.stubs.saved_model import stub_module
@@ -111,6 +111,7 @@ def test_a_foreign_or_truncated_file_gets_one_line_that_says_what_it_is(words, t
         savedmodel.read(file)
     if file.suffix in (".keras", ".h5", ".tflite", ".onnx"):  # The commands read these, and find them damaged.
         words = name
+        need({".tflite": "ai_edge_litert", ".onnx": "onnx"}.get(file.suffix, "h5py"))
     for arguments in ["show", file], ["stubs", file], ["diff", file, file]:
         status, out, err = command(capsys, *arguments)
         assert (status, out, err.count("\n")) == (2, "", 1) and words in err

@@ -260,6 +260,9 @@ def test_a_registry_sees_what_an_edit_adds_to_it(tmp_path):
     }
     typist = Typist(tmp_path, files)
     typist.blocks_run()
+    # The server and mypy's cache run a file again only if one of these changes.
+    for run in (typist.session.inspect_again, typist.session.check):
+        assert str(tmp_path / "zoo/more.py") in run(typist.script).files
     typist.replace("def ones", "@register\ndef ones")
     assert ("float32[3]",) in [one.types for one in typist.session.inspect_again(typist.script).bindings]
 

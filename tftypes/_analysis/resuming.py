@@ -43,7 +43,7 @@ CARRIED = (
     "sees_whole_program", "uses_defaults",
 )  # fmt: skip
 # Each piece adds to them and none reads them:
-OUTPUTS = ("_calls", "_misfits", "findings", "reached", "unfinished")
+OUTPUTS = ("_calls", "_misfits", "findings", "reached", "searched", "unfinished")
 _read_carried = attrgetter(*CARRIED)
 
 # Each top-level statement is recorded with all the names that are bound by then.

@@ -195,7 +195,7 @@ class Session:
 
 def _report(machine: Interpreter) -> Report:
     findings = sorted(machine.findings.values(), key=lambda finding: finding.place)
-    seen, files, fitting = machine.sightings, frozenset(machine.modules), frozenset(machine.fitting)
+    seen, files, fitting = machine.sightings, machine.files_read(), frozenset(machine.fitting)
     report = Report(
         findings, seen.by_place(), seen.bindings(), list(machine.unfinished), machine.layers, files, fitting
     )

@@ -60,7 +60,7 @@ class Watching(Interpreter):
             sorted(self.findings.values(), key=lambda finding: finding.place),
             self.sightings.bindings(),
             list(self.unfinished),
-            frozenset(self.modules),
+            self.files_read(),
             calls,
             self._misfits,
         )

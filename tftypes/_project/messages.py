@@ -52,10 +52,12 @@ def _is_blank(finding: Finding) -> bool:
 
 
 def _message(finding: Finding) -> Message:
-    hints = tuple(f"{_shown(note.place.path)}:{note.place.line}: {note.message}" for note in finding.notes)
+    hints = tuple(_where(note.place, finding.place) + note.message for note in finding.notes)
     text = f"warning: {finding.message}  [{finding.code}]" if finding.severity == "warning" else finding.message
     return Message(finding.place, finding.severity == "error", finding.code, text, hints)
 
 
-def _shown(path: str) -> str:
-    return path.removeprefix(os.path.join(os.getcwd(), ""))
+def _where(place: Place, error: Place) -> str:
+    """A checker shows each hint at the error's own line."""
+    path = place.path.removeprefix(os.path.join(os.getcwd(), ""))
+    return "" if (place.path, place.line) == (error.path, error.line) else f"{path}:{place.line}: "

@@ -100,6 +100,7 @@ class Machine(Host):
         self.findings: dict[tuple[Place, str | None, str], Finding] = {}
         self.fitting: set[Place] = set()
         self.unfinished: dict[Note, None] = {}
+        self.searched: dict[str, None] = {}  # Modules and packages, for a registry's entries.
         self.sightings = Sightings()
         self.births: dict[int, Origin] = {}
         self.codes: dict[ast.AST, Code] = {}

@@ -67,6 +67,11 @@ class Registries(Imports):
             else:
                 container._lost_ = Unknown(blank.cause)
 
+    def files_read(self) -> frozenset[str]:
+        """Those that the run rests on: its modules, and the user's files in which a registry's entries were sought."""
+        own = [place for place in self.searched if not self.finder.is_installed(place)]
+        return frozenset([*self.modules, *[file for place in own for file in self.finder.files_in(place)]])
+
     def _registrars(self, owner: Module, name: str) -> frozenset[bytes]:
         """The registry's own name, and those of the definitions beside it that use it."""
         source, names = owner.source, {name}
@@ -78,6 +83,7 @@ class Registries(Imports):
     def _fillers(self, owner: Module, registrars: frozenset[bytes]) -> list[str]:
         own = [module for module in self.modules.values() if not self.finder.is_installed(module.source.path)]
         places = dict.fromkeys(self._top_of(module) for module in (owner, *own))
+        self.searched.update(places)
         found = [file for place in places for file in self._fillers_in(place, registrars)]
         return list(dict.fromkeys([owner.source.path, *found]))
 
