@@ -100,6 +100,7 @@ def test_drawn_signatures(folder, examples):
         ("Shape[Mul[Two, Div[N, Two]], N]", (5, 5), False),
         ("Shape[Add[N, M], Add[N, M]]", (2, 1), False),
         ("Shape[Min[N, Two]]", (3,), False),
+        ("Shape[N, Min[M, Min[N, Dynamic]]]", (1, 2), False),
         ("Shape[Div[Literal[6], N]]", (4,), False),
         ("BroadcastsTo[Shape[Mul[N, Two]]]", (3,), False),
         ("BroadcastsTo[Shape[Sub[Literal[1], Literal[3]]]]", (1,), True),

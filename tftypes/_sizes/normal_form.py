@@ -8,7 +8,7 @@ from tftypes._sizes.operations import OPERATIONS
 from tftypes._sizes.polynomials.expressions import Atom, Dim, Expr, fixed, is_fraction, names_in, symbol
 from tftypes._sizes.polynomials.ordering import compare
 from tftypes._sizes.polynomials.solving import solve
-from tftypes._sizes.terms import Computed, Named, Term, variables_in
+from tftypes._sizes.terms import Axis, Computed, Named, Term, variables_in
 
 
 def polynomial(term: Term, lookup: Callable[[Named], Dim]) -> Dim:
@@ -31,7 +31,9 @@ def solve_simplified(term: Computed, size: Any, known: Known) -> Any:
     given = [size, *[known[one.key][0] for one in variables_in((term,)) if one.key and one.key in known]]
     if any(type(one) is not int for one in given):  # A framework's symbol.
         return UNKNOWN
-    form = polynomial(term, lambda name: known[name.key][0] if name.key in known else _any_number(name))
+    form = polynomial(
+        _with_dynamic_named(term), lambda name: known[name.key][0] if name.key in known else _any_number(name)
+    )
     if compare("==", form, size) is False:
         return IMPOSSIBLE
     if not isinstance(form, Expr) or len(unknowns := names_in(form)) != 1:
@@ -40,7 +42,16 @@ def solve_simplified(term: Computed, size: Any, known: Known) -> Any:
     value = solve(form, unknown, size, symbol)
     if not isinstance(value, int):
         return IMPOSSIBLE if is_fraction(value) else UNKNOWN
-    return IMPOSSIBLE if value < 0 else (next(one for one in variables_in((term,)) if one.key == unknown.name), value)
+    variable = next((one for one in variables_in((term,)) if one.key == unknown.name), None)
+    return IMPOSSIBLE if value < 0 else (variable, value)
+
+
+def _with_dynamic_named(term: Axis, place: str = "?") -> Axis:
+    """Each `Dynamic` is a variable of its own."""
+    if not isinstance(term, Computed):
+        return Named(place, place) if term is None else term
+    left, right = _with_dynamic_named(term.left, f"{place}<"), _with_dynamic_named(term.right, f"{place}>")
+    return Computed(term.operation, left, right)
 
 
 def _any_number(name: Named) -> Dim:
