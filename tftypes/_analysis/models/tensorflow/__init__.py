@@ -27,7 +27,6 @@ for _home, _names in {
     "training": "Module GradientTape custom_gradient recompute_grad",
 }.items():
     HOMES.update({f"tensorflow.{_name}": f"tensorflow.{_home}" for _name in _names.split()})
-HOMES["tftypes.tensorflow.function"] = "tensorflow.functions"
 
-for _name in ("specs", "tensors", "arranging", "linalg"):
+for _name in ("specs", "tensors", "arranging", "selecting", "linalg"):
     import_module(f"{__name__}.{_name}")
