@@ -188,7 +188,7 @@ def installed(name):
 
 
 @pytest.mark.parametrize("name", PROJECTS)
-@pytest.mark.parametrize("seed", [0, *[pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 21)]])
+@pytest.mark.parametrize("seed", [0, 1, *[pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 21)]])
 def test_random_edits_of_a_project(name, seed, tmp_path):
     Typist(tmp_path, PROJECTS[name]).type_at_random(80 if seed else 40, seed)
 

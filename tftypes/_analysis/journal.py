@@ -30,8 +30,8 @@ class Journal:
         if known and not (known[0][0] is table and known[0][1] == key and alike(known[0][2], value)):
             del self._writes[self.position :]
             self._on_parting(self.position)
-        if self.position == len(self._writes):
-            self._writes.append((table, key, value))
+        # The newer of two that are alike is kept: a run that was cancelled may have left its dict unfilled.
+        self._writes[self.position : self.position + 1] = [(table, key, value)]
         self._apply(table, key, value)
 
     def part(self) -> None:
