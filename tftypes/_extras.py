@@ -7,7 +7,7 @@ _MODULES = {
     "check": ("mypy",),
     "pytype": ("pytype",),
     "hypothesis": ("hypothesis", "numpy"),
-    "files": ("numpy", "ml_dtypes", "google.protobuf", "google_crc32c", "cramjam", "safetensors", "h5py"),
+    "files": ("numpy", "ml_dtypes", "google.protobuf", "google_crc32c", "cramjam", "safetensors"),
     "onnx": ("onnx", "onnxruntime"),
     "remote": ("fsspec", "aiohttp"),
     "tensorflow": ("tensorflow",),

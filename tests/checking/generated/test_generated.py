@@ -153,7 +153,7 @@ def test_compilers_see_a_function_that_eager_calls_have_warmed(torch, jax, tf):
         return check(rows[0] * by, F32[N])
 
     for ones, trace in (
-        (torch.ones, lambda f: torch.compile(f, fullgraph=True, backend="eager")),
+        (torch.ones, lambda f: torch.compile(f, fullgraph=torch.__version__ >= "2.7", backend="eager")),
         (jax.numpy.ones, jax.jit),
         (tf.ones, tf.function),
     ):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
+from tftypes._extras import require
 from tftypes._formats.locations import Location
 from tftypes._formats.model_file import parsing
 from tftypes._formats.tensors import Extent, Stored, bytes_for
@@ -39,6 +40,7 @@ class Span(NamedTuple):
 
     @contextmanager
     def opened(self) -> Iterator[Any]:
+        require("files", "reading Keras's weights", "h5py")
         h5py = importlib.import_module("h5py")
         if not self.location.read(self.start, _HEAD_BYTES).startswith(_SIGNATURE[: self.size]):
             raise FormatError(f"{self.label} is damaged, or is not an HDF5 file")
