@@ -1,7 +1,7 @@
 """A model of about 1,000 lines is open in the real server, and one size in it is edited again and again. The time runs
 from sending an edit to having read the hints of the whole file, and is the median. The generated model is edited 1,000
-times, in the size of its input, so that every hint changes. Memory is what that server has resident. timm's file has a
-line added to its innermost layer: in `forward`, and in the constructor, which nearly all its functions run.
+times, in the size of its input, so that every hint changes. Memory is what that server has resident. The other rows edit
+a line that is added in the place that they name. Nearly all the functions of timm's file run that constructor.
 `import torch` is the best of five whole processes.
 """
 
@@ -90,12 +90,11 @@ def edited(text: str, row: int, edits: int, *, every_hint: bool = False) -> Timi
     return Timing(statistics.median(seconds), (usage[-1][0] - usage[0][0]) / (edits - 1), [one[1] for one in usage])
 
 
-def swin(before: str) -> tuple[str, int]:
-    """timm's file with a line added before the first that has this text, and that line's row."""
-    path = metadata.distribution("timm").locate_file("timm/models/swin_transformer.py")
-    lines = Path(str(path)).read_text().replace("from .", "from timm.models.").splitlines()
+def with_line(text: str, before: str, indent: int = 8) -> tuple[str, int]:
+    """The text with a line added before the first that has these words, and that line's row."""
+    lines = text.splitlines()
     row = next(at for at, line in enumerate(lines) if before in line)
-    lines.insert(row, "        extra = torch.zeros(8, 3)")
+    lines.insert(row, " " * indent + "extra = torch.zeros(8, 3)")
     return "\n".join(lines) + "\n", row
 
 
@@ -105,10 +104,14 @@ def main() -> None:
     torch = min(cost_of(sys.executable, "-c", "import torch") for _ in range(5 if edits >= 1000 else 1))
     text, fewer = model(62, 0), max(edits // 20, 3)
     generated = edited(text, text.count("\n") - 1, edits, every_hint=True)
+    path = metadata.distribution("timm").locate_file("timm/models/swin_transformer.py")
+    swin = Path(str(path)).read_text().replace("from .", "from timm.models.")
     timings = {
-        "Generated, 1,000 lines": generated,
-        "timm's Swin, in `forward`": edited(*swin("B_, N, C = x.shape"), fewer),
-        "timm's Swin, in the constructor": edited(*swin("self.window_area = "), fewer),
+        "Generated, in its input": generated,
+        "Generated, in a constructor": edited(*with_line(text, "super().__init__()"), fewer),
+        "Generated, above its classes": edited(*with_line(text, "@dataclass", 0), fewer),
+        "timm's Swin, in `forward`": edited(*with_line(swin, "B_, N, C = x.shape"), fewer),
+        "timm's Swin, in the constructor": edited(*with_line(swin, "self.window_area = "), fewer),
     }
     print_table(
         ["Hints after an edit", "By the clock", "Ratio", "CPU, mean", "Ratio"],
