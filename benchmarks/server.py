@@ -1,7 +1,7 @@
 """A model of about 1,000 lines is open in the real server, and one size in it is edited again and again. The time runs
 from sending an edit to having read the hints of the whole file, and is the median. The generated model is edited 1,000
-times, in the size of its input, so that every hint changes. Memory is what that server has resident. The other rows edit
-a line that is added in the place that they name. Nearly all the functions of timm's file run that constructor.
+times, in the size of its input, so that every hint changes. Memory is what that server has resident. The other rows
+edit a line that is added in the place that they name. Nearly all the functions of timm's file run that constructor.
 `import torch` is the best of five whole processes.
 """
 
