@@ -45,6 +45,11 @@ def test_the_tutorial_shows_what_happens(tmp_path, torch, with_mypy):
             replay(command, shown, tmp_path)
 
 
+def test_each_axis_of_the_tutorials_result_is_bound_by_an_argument():
+    [(parameters, result)] = re.findall(r"(?m)^\+ +def forward\((.*)\) -> (.*):$", (DOCS / "tutorial.md").read_text())
+    assert set(re.findall(r"[A-Z]\w+", result)) - {"Literal"} <= set(re.findall(r"[A-Z]\w+", parameters))
+
+
 def test_the_guide_draws_the_real_plan(tmp_path):
     need("google.protobuf")
     [(command, shown)] = sessions((DOCS / "guides/models/checkpoints.md").read_text())

@@ -168,3 +168,11 @@ def test_published_weights(torch, run, tmp_path, name, call):
     done = run("shapes", tmp_path / "model.py", "--call", "build()", "--weights", file, "--json")
     print(call, len(expected))
     assert our_verdict(done) == expected
+
+
+def test_the_summary_counts_expressions_only_if_there_are_some(check, run, tmp_path):
+    assert check("nn.Linear(8, 10)").out.endswith("errors and 0 warnings in 1 file.\n")
+    assert check("Net(10)").out.endswith(" tensor expressions.\n")
+    (tmp_path / "plain.py").write_text("count = 1")
+    without_weights = run("shapes", tmp_path / "plain.py")
+    assert without_weights.out.endswith("in 1 file. No tensor expression was reached.\n")

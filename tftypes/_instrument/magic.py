@@ -12,7 +12,7 @@ from tftypes._analysis.session import Session
 from tftypes._instrument.live import Prelude
 from tftypes._project.generalising import generalised
 from tftypes._project.notebooks import join_cells
-from tftypes._project.results import Results, outcome_of
+from tftypes._project.results import Results, how_much_is_known, outcome_of
 from tftypes._project.sources import Sources
 from tftypes._text import counted, escaped
 
@@ -62,8 +62,8 @@ def shapes_of_cell(cell: str, variables: Mapping[str, Any], history: Sequence[st
         reasons = [_LIVE if one.place and not where(one.place) else one.what for one in causes if one]
         lines += [f"Why a shape is unknown: {reason}." for reason in dict.fromkeys(reasons)]
     errors, warnings = (counted([one.severity for one in findings].count(kind), kind) for kind in ("error", "warning"))
-    known = f"{causes.count(None)} of {counted(len(causes), 'tensor expression')}"
-    return "\n".join(map(escaped, [*lines, f"{errors} and {warnings}. Shapes are known for {known}."]))
+    known = how_much_is_known(causes.count(None), len(causes))
+    return "\n".join(map(escaped, [*lines, f"{errors} and {warnings}. {known}."]))
 
 
 def _labels(cell: ast.Module, results: Results, seen: Mapping[Place, Sighting], start: int) -> dict[int, list[str]]:

@@ -7,6 +7,7 @@ from tftypes._analysis.findings import Binding, Cause, Finding, Layer, Note, Pla
 from tftypes._analysis.session import Session
 from tftypes._project.generalising import says_something
 from tftypes._project.sources import Sources
+from tftypes._text import counted
 
 # The numbers of a Place. Plain tuples are smaller, and far quicker to send between processes.
 _Extent: TypeAlias = tuple[int, int, int, int]
@@ -188,3 +189,9 @@ def _is_outdone(finding: Finding, failing: set[Place], revealed: set[Place]) -> 
 def is_known(text: str) -> bool:
     _, bracket, shape = text.partition("[")
     return bool(bracket) and "?" not in shape and "..." not in shape
+
+
+def how_much_is_known(known: int, expressions: int) -> str:
+    if not expressions:
+        return "No tensor expression was reached"
+    return f"Shapes are known for {known:,} of {counted(expressions, 'tensor expression')}"

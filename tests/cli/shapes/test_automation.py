@@ -46,7 +46,7 @@ def test_weights_that_were_not_checked_are_called_so(write, shapes):
     write({"a.py": "from not_installed import Net\n"})
     need("safetensors.numpy").save_file({"w": need("numpy").zeros(2)}, "a.safetensors")
     done = shapes("a.py", "--call", "Net()", "--weights", "a.safetensors")
-    assert done.status == 2 and ". Not all the weights could be checked. " in done.lines[-1]
+    assert done.status == 2 and done.lines[-1].endswith(". Not all the weights could be checked.")
 
 
 def test_watch_checks_again_on_each_change(write):

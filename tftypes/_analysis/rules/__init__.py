@@ -31,6 +31,11 @@ def count_of(items: Iterable[Value]) -> Dim:
     return total(item.length if type(item) is Gap else 1 for item in items)
 
 
+def may_be_absent(item: Value) -> bool:
+    """Whether it is a gap that may stand for no item. A length that has a name is taken to be more than 0."""
+    return type(item) is Gap and item.length is None
+
+
 def not_negative(size: Dim) -> Dim:
     """A length that would come out below 0 is 0."""
     return max(0, size) if isinstance(size, int) else size

@@ -66,6 +66,19 @@ def mapped(dtype: DType, function: Callable[[str], DType]) -> DType:
     return Family(str(usual), frozenset(name for option in options for name in option or ()))
 
 
+def perhaps_with(common: Callable[..., DType], sure: list[DType], doubtful: list[DType], empty: DType = None) -> DType:
+    """The dtype that items meet in, of which the doubtful ones may be absent. No items at all give `empty`."""
+    usual = common(*sure, *doubtful) if sure or doubtful else empty
+    if not doubtful or usual is None:
+        return usual
+    fewer = [common(*sure) if sure else empty or usual, *[common(*sure, one) for one in doubtful]]
+    options = [names(one) for one in (usual, *fewer)]
+    if None in options:
+        return None
+    every = frozenset(name for option in options for name in option or ())
+    return usual if every == options[0] else Family(str(usual), every)
+
+
 def same(dtype: DType) -> DType:
     return dtype
 

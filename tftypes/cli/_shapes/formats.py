@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 
-from tftypes._project.results import Results, Verdict
+from tftypes._project.results import Results, Verdict, how_much_is_known
 from tftypes._text import counted, escaped
 from tftypes.cli._output import display_width, print_json, print_line, styled, write_lines
 from tftypes.cli._shapes import listings
@@ -63,7 +63,8 @@ def _summary(verdict: Verdict, *, is_explained: bool, is_of_weights: bool) -> st
     elif verdict.unfinished:
         sentences.append(f"{counted(len(verdict.unfinished), 'entry point')} could not be followed to the end")
     hint = "; --unknown says why" if verdict.known < verdict.expressions and not is_explained else ""
-    sentences.append(f"Shapes are known for {verdict.known:,} of {counted(verdict.expressions, 'tensor expression')}")
+    if verdict.expressions or not is_of_weights:
+        sentences.append(how_much_is_known(verdict.known, verdict.expressions))
     return f"{'. '.join(sentences)}{hint}."
 
 

@@ -8,7 +8,7 @@ from tftypes._analysis.host import host
 from tftypes._analysis.models.numpy import promotion
 from tftypes._analysis.models.numpy.promotion import NOT_NUMBERS, read_dtype
 from tftypes._analysis.models.table import Names
-from tftypes._analysis.rules import dtypes, elements
+from tftypes._analysis.rules import dtypes, elements, may_be_absent
 from tftypes._analysis.rules.elements import Elements
 from tftypes._analysis.rules.parts import pack
 from tftypes._analysis.shapes import UNKNOWN, Clash, Run, Shape, Unsure, same_shape
@@ -224,7 +224,9 @@ class Dialect:
         values = None
         if elements.small(shape) is not None and not has_gap(items):
             values = elements.concat([parts[id(item)] for item in items])
-        dtype = self.common(*[part.dtype for part in parts.values()])
+        sure = [parts[id(item)].dtype for item in items if not may_be_absent(item)]
+        doubtful = [parts[id(item)].dtype for item in items if may_be_absent(item)]
+        dtype = dtypes.perhaps_with(self.common, sure, doubtful, self.default_float)
         return self.new(shape, dtype if depth else self.strong(dtype), values)
 
 

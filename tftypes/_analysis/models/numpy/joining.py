@@ -21,7 +21,7 @@ from tftypes._analysis.shapes import (
     replaced,
     size_at,
 )
-from tftypes._analysis.values import Gap, List, Tensor, Value
+from tftypes._analysis.values import DType, Gap, List, Tensor, Value
 from tftypes._sizes import Dim, add, subtract
 
 # An array, and how many like it there are.
@@ -38,8 +38,13 @@ def read_parts(d: Dialect, arrays: Value) -> list[Part]:
     return found
 
 
+def _dtype(d: Dialect, given: list[Part], asked: Value) -> DType:
+    sure = [x.dtype for x, number in given if number is not None]
+    return d.asked(asked, dtypes.perhaps_with(d.common, sure, [x.dtype for x, number in given if number is None]))
+
+
 def joined(d: Dialect, given: list[Part], axis: int, dtype: Value = None) -> Tensor:
-    wanted = d.asked(dtype, d.common(*[x.dtype for x, _ in given]))
+    wanted = _dtype(d, given, dtype)
     shapes = []
     for x, number in given:
         if not x.shape:
@@ -97,7 +102,7 @@ def _add_joins(d: Dialect) -> None:
         shape = parts.stack(tuple(x.shape for x, _ in given), integer(axis), (number,))
         is_listed = number == len(given) and all(count == 1 for _, count in given) and elements.small(shape) is not None
         values = elements.concat([x for x, _ in given], integer(axis) % len(shape)) if is_listed else None
-        return d.new(shape, d.asked(dtype, d.common(*[x.dtype for x, _ in given])), values)
+        return d.new(shape, _dtype(d, given, dtype), values)
 
     @d.function("vstack row_stack")
     def vstack(tup: Value, *, dtype: Value = None, casting: Value = None) -> Tensor:
@@ -108,7 +113,7 @@ def _add_joins(d: Dialect) -> None:
         given = reshaped(d, read_parts(d, tup), lambda shape: layout.at_least(shape, 1))
         rank = next((len(x.shape) for x, _ in given if has_rank(x.shape)), None)
         if rank is None:
-            return d.new(UNKNOWN, d.asked(dtype, d.common(*[x.dtype for x, _ in given])))
+            return d.new(UNKNOWN, _dtype(d, given, dtype))
         return joined(d, given, int(rank > 1), dtype)
 
     @d.function()

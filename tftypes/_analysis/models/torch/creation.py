@@ -8,9 +8,9 @@ from tftypes._analysis.models.torch import strides
 from tftypes._analysis.models.torch.common import asked_dtype, default_float, must_be_extents, tensor
 from tftypes._analysis.models.torch.elementwise import combined
 from tftypes._analysis.models.torch.numbers import Rough, held, made
-from tftypes._analysis.models.torch.promotion import must_be, promote, scalar_dtype
+from tftypes._analysis.models.torch.promotion import must_be, promote_all, scalar_dtype
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
-from tftypes._analysis.rules import count_of, dtypes, elements, making, notes
+from tftypes._analysis.rules import count_of, dtypes, elements, making, may_be_absent, notes
 from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, element_count, has_rank, last, same_shape, tidy
 from tftypes._analysis.values import MAX_VALUES, DType, Gap, Tensor, TorchSize, Unknown, Value
 
@@ -229,19 +229,22 @@ def from_data(data: Value, dtype: DType = None, *, infers: bool = True) -> Tenso
         result.cause = data.cause
         return result
     leaves: list[Value] = []
-    shape = _measure(data, leaves)
+    doubtful: list[Value] = []
+    shape = _measure(data, leaves, doubtful)
     if infers:
-        found = {leaf.dtype if isinstance(leaf, Tensor) else scalar_dtype(leaf) for leaf in leaves}
-        dtype = found.pop() if found else default_float()
-        for other in found:
-            dtype = promote(dtype, other)
+        dtype = dtypes.perhaps_with(promote_all, _dtypes_of(leaves), _dtypes_of(doubtful), default_float())
     if elements.small(shape) is None:
         return made(shape, dtype)
     values = [value for leaf in leaves for value in (leaf.values or (None,) if isinstance(leaf, Tensor) else (leaf,))]
     return made(shape, dtype, list(map(_scalar, values)) if len(values) == element_count(shape) else None)
 
 
-def _measure(data: Value, leaves: list[Value], depth: int = 0) -> Shape:
+def _dtypes_of(leaves: list[Value]) -> list[DType]:
+    return list(dict.fromkeys(leaf.dtype if isinstance(leaf, Tensor) else scalar_dtype(leaf) for leaf in leaves))
+
+
+def _measure(data: Value, leaves: list[Value], doubtful: list[Value], depth: int = 0) -> Shape:
+    """Collects the leaves too. Those that may be absent go to `doubtful`."""
     if isinstance(data, range):
         leaves += data[: MAX_VALUES + 1]
         return (len(data),)
@@ -254,14 +257,19 @@ def _measure(data: Value, leaves: list[Value], depth: int = 0) -> Shape:
     if depth > 16:
         raise Unsure
     host().spend(len(data) // 4)
-    shapes = dict.fromkeys([_measure(item.item if type(item) is Gap else item, leaves, depth + 1) for item in data])
+    shapes = dict.fromkeys(
+        _measure(
+            item.item if type(item) is Gap else item, doubtful if may_be_absent(item) else leaves, doubtful, depth + 1
+        )
+        for item in data
+    )
     inner, *others = shapes or [()]
     if 0 in inner:
         raise Unsure  # torch stops measuring at an empty row.
     for other in others:
         inner = same_shape(inner, other, "the rows of the data differ")
     if Gap in map(type, data):
-        leaves.append(leaves[-1])
+        leaves += leaves[-1:]
         return tidy((count_of(data), *inner))
     return (len(data), *inner)
 

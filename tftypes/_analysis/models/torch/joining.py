@@ -1,6 +1,5 @@
 """Joining tensors, splitting them, and grids."""
 
-from functools import reduce
 from math import comb
 
 from tftypes._analysis.host import host
@@ -9,9 +8,9 @@ from tftypes._analysis.models.torch import batches
 from tftypes._analysis.models.torch.arranging import reshaped, view_of
 from tftypes._analysis.models.torch.common import operand, tensor
 from tftypes._analysis.models.torch.numbers import made
-from tftypes._analysis.models.torch.promotion import promote
+from tftypes._analysis.models.torch.promotion import promote_all
 from tftypes._analysis.models.torch.rows import BOTH, TORCH
-from tftypes._analysis.rules import count_of, dtypes, elements, layout, parts, suspicions, total
+from tftypes._analysis.rules import count_of, dtypes, elements, layout, may_be_absent, parts, suspicions, total
 from tftypes._analysis.shapes import (
     UNKNOWN,
     Clash,
@@ -39,14 +38,16 @@ def _items(tensors: Value) -> tuple[list[Value], list[Tensor]]:
     return items, [operand(item.item if type(item) is Gap else item) for item in items]
 
 
-def _common(tensors: list[Tensor]) -> DType:
-    return reduce(promote, [x.dtype for x in tensors])
+def _common(tensors: list[Tensor], items: list[Value]) -> DType:
+    found = list(zip(tensors, map(may_be_absent, items), strict=True))
+    sure, doubtful = [x.dtype for x, doubt in found if not doubt], [x.dtype for x, doubt in found if doubt]
+    return dtypes.perhaps_with(promote_all, sure, doubtful)
 
 
 @TORCH("cat concat concatenate")
 def cat(tensors: Value, dim: Value = 0) -> Tensor:
     items, xs = _items(tensors)
-    dtype, shapes = _common(xs), [x.shape for x in xs]
+    dtype, shapes = _common(xs, items), [x.shape for x in xs]
     if () in shapes and not has_gap(items):
         raise Clash("a tensor without axes cannot be concatenated: use stack")
     # An empty vector is passed over, whatever the others are.
@@ -87,13 +88,13 @@ def stack(tensors: Value, dim: Value = 0) -> Tensor:
     try:
         shape = parts.stack(tuple(x.shape for x in xs), axis := reading.integer(dim), (count,))
     except Unsure:
-        return made(UNKNOWN, _common(xs))
+        return made(UNKNOWN, _common(xs, items))
     except Clash:
         if has_gap(items) and len(items) > 1:
             raise Unsure from None
         raise
     values = None if has_gap(items) or xs[0].values is None else elements.concat(xs, locate(shape, axis))
-    return made(shape, _common(xs), values)
+    return made(shape, _common(xs, items), values)
 
 
 def _lifted(tensors: Value, ranks: dict[int, tuple[int, ...]]) -> list[Tensor]:
@@ -134,7 +135,7 @@ def block_diag(*tensors: Value) -> Tensor:
     if not xs:
         raise Unsure
     blocks = [with_rank(x.shape, 2, "a block") for x in xs]
-    return made(tuple(map(total, zip(*blocks, strict=True))), _common(xs))
+    return made(tuple(map(total, zip(*blocks, strict=True))), promote_all(*[x.dtype for x in xs]))
 
 
 def _pieces(x: Tensor, axis: int, shapes: list[Shape]) -> tuple[Tensor, ...]:

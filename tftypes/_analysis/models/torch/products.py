@@ -8,7 +8,7 @@ from tftypes._analysis.models.torch.common import tensor
 from tftypes._analysis.models.torch.elementwise import operator_row
 from tftypes._analysis.models.torch.numbers import made
 from tftypes._analysis.models.torch.pointwise import multiply as multiply_elements
-from tftypes._analysis.models.torch.promotion import is_autocast, product_dtype, promote, shared, widened
+from tftypes._analysis.models.torch.promotion import is_autocast, product_dtype, promote, promote_all, shared, widened
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
 from tftypes._analysis.rules import layout, products
 from tftypes._analysis.shapes import (
@@ -117,7 +117,7 @@ def einsum(equation: Value, *operands: Value) -> Tensor:
     if len(xs) == 2 and arrow and _contracts(inputs, summed, xs):
         return made(shape, product_dtype(*xs))
     # Without a matrix product, it multiplies and sums, which promote.
-    dtype = reduce(promote, [x.dtype for x in xs])
+    dtype = promote_all(*[x.dtype for x in xs])
     is_sure = not is_autocast() and (not summed or "float" in str(dtype) or dtype in ("int64", "complex64"))
     return made(shape, dtype if is_sure else None)
 

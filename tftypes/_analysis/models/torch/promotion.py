@@ -1,6 +1,6 @@
 """torch's rules for the dtype of a result, and the dtypes that it refuses."""
 
-from functools import cache
+from functools import cache, reduce
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.torch.common import default_float
@@ -22,6 +22,10 @@ def promote(a: DType, b: DType) -> DType:
     if a == b:
         return a
     return mapped(a, lambda one: mapped(b, lambda other: _promote_names(one, other)))
+
+
+def promote_all(*given: DType) -> DType:
+    return reduce(promote, given)
 
 
 def _promote_names(a: str, b: str) -> DType:
