@@ -197,6 +197,27 @@ def test_where_the_graph_may_break_a_mismatch_is_our_own_error(case):
             compiled(*wrong)
 
 
+@pytest.mark.parametrize("breaks", [False, True])
+@pytest.mark.parametrize("is_inner", [False, True])
+def test_a_function_that_has_run_eagerly_is_compiled_with_its_checks(breaks, is_inner):
+    graphs = []
+
+    @checked
+    def doubled(x: F32[N], y: F32[N]) -> F32[N]:
+        if breaks:
+            torch._dynamo.graph_break()
+        return x * 2 + y
+
+    for _ in range(3):
+        doubled(ones(2), ones(2))
+    function = (lambda x, y: doubled(x, y=y)) if is_inner else doubled
+    compiled = torch.compile(function, backend=lambda graph, inputs: graphs.append(graph) or graph)
+    assert compiled(ones(3), ones(3)).tolist() == [3, 3, 3]
+    assert any("* 2" in graph.code for graph in graphs)
+    with pytest.raises(tftypes.MismatchError, match="N is 3"):
+        compiled(ones(3), ones(1))
+
+
 def test_many_checked_functions_in_one_compiled_call():
     functions = [checked(dense.__wrapped__) for _ in range(12)]
 
@@ -212,7 +233,8 @@ def test_many_checked_functions_in_one_compiled_call():
 
 
 @whole_graph
-def test_dynamic_sizes_stay_dynamic_and_eager_calls_cause_no_recompilation():
+@pytest.mark.parametrize("eager_calls_before", [0, 1, 3])
+def test_dynamic_sizes_stay_dynamic_and_eager_calls_cause_no_recompilation(eager_calls_before):
     graphs = []
 
     def backend(graph, inputs):
@@ -223,6 +245,8 @@ def test_dynamic_sizes_stay_dynamic_and_eager_calls_cause_no_recompilation():
     def matmul(x: F32[B, K], w: F32[K, N]) -> F32[B, N]:
         return x @ w
 
+    for _ in range(eager_calls_before):
+        matmul(ones(2, 3), ones(3, 4))
     compiled = torch.compile(matmul, fullgraph=True, dynamic=True, backend=backend)
     for batch, inner in [(2, 3), (5, 6), (9, 7)]:
         assert compiled(ones(batch, inner), ones(inner, 11)).shape == (batch, 11)

@@ -267,14 +267,16 @@ def test_generated_code_can_be_read_in_a_traceback():
     assert all(linecache.getline(frame.filename, frame.lineno) for frame in generated)
 
 
-def test_cloudpickle_of_a_checked_function_still_checks_in_another_process(tmp_path):
+@pytest.mark.parametrize("calls", [1, 3])
+def test_cloudpickle_of_a_checked_function_still_checks_in_another_process(calls, tmp_path):
     Vector = F32[N]
 
     @checked
     def dot(x: "Vector", y: "Vector"):
         return x @ y
 
-    dot(zeros(2), zeros(2))
+    for _ in range(calls):
+        dot(zeros(2), zeros(2))
     (tmp_path / "dot").write_bytes(need("cloudpickle").dumps(dot))
     script = "import pickle, numpy; dot = pickle.load(open('dot', 'rb')); z = lambda n: numpy.zeros(n, 'f4')\n"
     done = run_python("-c", script + "print(dot(z(2), z(2)), dot(z(2), z(2))); dot(z(2), z(3))", cwd=tmp_path)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from inspect import Parameter
+from types import FunctionType
 from typing import Any
 
 from tftypes._checking.decorator import lazy, streams
@@ -35,7 +36,7 @@ class Call:
     `enter` takes every argument by position and gives the call's sizes; `leave` takes those and the result. These two
     are the general checker. The rest do the same work, and become generated code when the second call needs them:
 
-    - `run` is the whole call, body included. It is None while the call must be made in steps.
+    - `run` is the whole call, body included, and takes over from the `wrapper`. It is None while steps are needed.
     - `fast_enter` and `fast_leave` are the two steps, with sizes that are of use to nothing else.
     - `share` and `finish` are the two steps, with sizes that `check`, yields and iterators can use in between.
     """
@@ -52,6 +53,7 @@ class Call:
         self.body: Body | None = body_of(function.inner.__code__) if uses_check else None
         self.plan: Plan | None = None
         self.run: Callable[..., Any] | None = None
+        self.wrapper: FunctionType | None = None
         self.fast_enter: Enter = self.enter
         self.fast_leave: Leave = self.leave
         self.share: Enter = self.general_share
@@ -76,7 +78,9 @@ class Call:
         Call.__init__(self, *state)
 
     @run_while_compiling
-    def _prepare(self, first_class: type | None, for_tracing: bool) -> None:
+    def _prepare(self, first_class: type | None, for_tracing: bool, is_traced: bool) -> None:
+        if is_traced:
+            self.wrapper = None  # Were its code to change, torch would compile the whole model again.
         if self.plan is None:
             if first_class is not None:
                 self.function.find_owner(first_class)
@@ -97,7 +101,8 @@ class Call:
 
     def _planned(self, values: tuple[Any, ...], for_tracing: bool = False) -> Plan:
         first = values[0] if self._is_method and values else None
-        self._prepare(None if first is None else first if isinstance(first, type) else type(first), for_tracing)
+        first_class = None if first is None else first if isinstance(first, type) else type(first)
+        self._prepare(first_class, for_tracing, torch_internals.is_compiling())
         assert self.plan is not None
         return self.plan
 
@@ -278,9 +283,9 @@ class Call:
         if can_run_in_one_go(plan, self._parameters, self.body):
             self.run = self._generate_run
 
-    def _generate_run(self, *values: Any) -> Any:
-        self.run = run = self._writer(self._reader).run(self.function.function, self, self.body)
-        return run(*values)
+    def _generate_run(self, /, *args: Any, **kwargs: Any) -> Any:
+        self.run = run = self._writer(self._reader).run(self.function.function, self, self.body, self.wrapper)
+        return run(*args, **kwargs)
 
     @hidden_from_autograph
     def _generate_halves(self, *values: Any) -> Any:

@@ -10,8 +10,8 @@ from typing import Any
 from tftypes._checking.decorator import streams
 from tftypes._checking.decorator.call import Call
 from tftypes._checking.generated import callers
-from tftypes._checking.generated.calls import passed_on
-from tftypes._checking.generated.source import define
+from tftypes._checking.generated.source import PREFIX, define
+from tftypes._checking.generated.takeover import passed_on
 from tftypes._frameworks import torch_internals
 from tftypes._types.compilers import hidden_from_autograph
 
@@ -85,7 +85,7 @@ async def checked_function({parameters}):
 """
 _SHARE = "($call.general_share if $torch.is_compiling() else $call.share)"
 _HAS_RUN = "not $torch.is_compiling() and ($run := $call.run) is not None"
-_IN_ONE_GO = f"if {_HAS_RUN}:\n        return $run({{values}})"
+_IN_ONE_GO = f"if {_HAS_RUN}:\n        return $run({{arguments}})"
 _WATCH = "[{values}] = $call.watch($sizes, {values})"
 # Code generated for torch.compile, whose sizes are a tuple, takes no iterator.
 _TRACED_WATCH = f"if $sizes.__class__ is not $tuple: {_WATCH}"
@@ -93,7 +93,6 @@ _BINDER = """\
 def checked_function({parameters}):
     return ({values})
 """
-_PREFIX = "_tftypes_"
 _COMPILER_MARKS = ("_torchdynamo", "get_compiler_config")
 
 
@@ -105,7 +104,8 @@ def wrap(function: Callable[..., Any], call: Call) -> FunctionType:
     is_watching = bool(signature.parameters) and call.may_take_iterators
     is_direct = isinstance(function, FunctionType) and not {"__wrapped__", "__signature__"} & vars(function).keys()
     template = _template(function, call, is_watching).replace("$share", _SHARE)
-    template = _filled(template, "$in_one_go", _IN_ONE_GO if is_direct and function is call.function.function else "")
+    is_own = is_direct and function is call.function.function
+    template = _filled(template, "$in_one_go", _IN_ONE_GO if is_own else "")
     template = _filled(template, "$traced_watch", _TRACED_WATCH if is_watching else "")
     template = _filled(template, "$watch", _WATCH if is_watching else "")
     if is_direct:
@@ -116,6 +116,8 @@ def wrap(function: Callable[..., Any], call: Call) -> FunctionType:
         template = re.sub(r"\$sizes = (.*)\(\{values\}\)", r"$sizes = $binder.enter(\1, args, kwargs)", template)
         template = template.replace("$call.watch($sizes, {values})", "$binder.watch($sizes, args, kwargs)")
         wrapper = _define(template, inspect.signature(lambda *args, **kwargs: None), call.name, namespace)
+    if is_own:
+        call.wrapper = wrapper
     vars(wrapper).update(_attributes_to_keep(function))
     functools.update_wrapper(wrapper, function, updated=())
     return wrapper
@@ -137,12 +139,12 @@ def _attributes_to_keep(function: Callable[..., Any]) -> dict[str, Any]:
 
 def is_wrapper(function: object) -> bool:
     """Whether `wrap` made this function."""
-    return isinstance(function, FunctionType) and f"{_PREFIX}call" in function.__globals__
+    return isinstance(function, FunctionType) and f"{PREFIX}call" in function.__globals__
 
 
 def call_of(function: Any) -> Call:
     """The checks behind a function that `wrap` made."""
-    call: Call = function.__globals__[f"{_PREFIX}call"]
+    call: Call = function.__globals__[f"{PREFIX}call"]
     return call
 
 
@@ -162,14 +164,14 @@ def _define(template: str, signature: inspect.Signature, label: str, names: dict
     bare = [
         one.replace(annotation=one.empty, default=one.empty if one.default is one.empty else None) for one in parameters
     ]
-    source = template.replace("$", _PREFIX).format(
+    source = template.replace("$", PREFIX).format(
         parameters=str(inspect.Signature(bare))[1:-1],
         values="".join(f"{one.name}, " for one in parameters),
         arguments=", ".join(passed_on(one, one.name) for one in parameters),
     )
     # AutoGraph reaches the function only through the steps, so the source that it reads never takes the other way.
-    shown = source.replace(_HAS_RUN.replace("$", _PREFIX), "False")
-    function = define(source, label, {_PREFIX + name: value for name, value in names.items()}, shown)
+    shown = source.replace(_HAS_RUN.replace("$", PREFIX), "False")
+    function = define(source, label, {PREFIX + name: value for name, value in names.items()}, shown)
     function.__defaults__ = tuple(one.default for one in with_defaults if one.kind is not one.KEYWORD_ONLY) or None
     function.__kwdefaults__ = {one.name: one.default for one in with_defaults if one.kind is one.KEYWORD_ONLY} or None
     return function

@@ -125,10 +125,18 @@ class AxisWriter(Source):
             # Under torch.jit.trace every size is a tensor, and comparing one gives a warning.
             self.emit(f"if type({sizes[0]}) is not int: {GIVE_UP}")
             self._has_seen_a_size = True
-        for term, size in zip((*before, *after), sizes, strict=True):
-            self._axis(term, size)
+        self._each_axis((*before, *after), sizes)
         if variadic is not None and variadic.key is not None:
             self._bind(variadic.key, run)
+
+    def _locals_for_axes(self, terms: Terms) -> list[str] | None:
+        """Where a shape can be unpacked as it is read. Another rank then raises, which no branch of a union may."""
+        has_one_rank = not any(isinstance(one, Variadic | BroadcastShape | shape_terms.EitherShape) for one in terms)
+        return [self.local() for _ in terms] if has_one_rank and self._failure == GIVE_UP else None
+
+    def _each_axis(self, terms: Terms, sizes: list[str]) -> None:
+        for term, size in zip(terms, sizes, strict=True):
+            self._axis(term, size)
 
     def _axis(self, term: Any, size: str) -> None:
         if isinstance(term, Named) and term.value is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from inspect import Parameter
-from types import NoneType
+from types import FunctionType, NoneType
 from typing import Any, NamedTuple
 
 from tftypes._checking.general.plan import Plan
@@ -10,8 +10,9 @@ from tftypes._checking.generated.callers import Body, running
 from tftypes._checking.generated.equations import UNSETTLED
 from tftypes._checking.generated.evidence import SharedSizes
 from tftypes._checking.generated.readers import Reader
-from tftypes._checking.generated.source import GIVE_UP, TooComplexError, tuple_of
+from tftypes._checking.generated.source import GIVE_UP, KEPT, Kept, TooComplexError, tuple_of
 from tftypes._checking.generated.structures import Writer
+from tftypes._checking.generated.takeover import passed_on, whole_call
 from tftypes._checking.generated.traits import keys_of_terms
 from tftypes._specs.forms import ShapeForm
 from tftypes._specs.records import is_shared
@@ -21,7 +22,6 @@ Leave = Callable[[Any, Any], Any]
 
 # The general checker is called outside each `except`, so that its error has no other for a context.
 _RUN = """\
-def run{values}:
 {detour}
     try:
 {before}
@@ -45,7 +45,6 @@ _DETOUR = """\
         return {steps}.finish(sizes, {function}({arguments}))"""
 # For a body that calls `check`. Unless that has taught something, the locals still hold all that is known.
 _RUN_SHARING = """\
-def run{values}:
     try:
 {before}
     except Exception:
@@ -88,13 +87,6 @@ def leave(sizes, result):
 """
 
 
-def passed_on(parameter: Parameter, value: str) -> str:
-    """Code that hands a parameter's value to a function with the same parameters."""
-    if parameter.kind is Parameter.KEYWORD_ONLY:
-        return f"{parameter.name}={value}"
-    return "*" * (parameter.kind is Parameter.VAR_POSITIONAL) + "**" * (parameter.kind is Parameter.VAR_KEYWORD) + value
-
-
 def can_run_in_one_go(plan: Plan, parameters: list[Parameter], body: Body | None) -> bool:
     """Whether `CallWriter.run` serves such a function."""
     starred = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -103,7 +95,7 @@ def can_run_in_one_go(plan: Plan, parameters: list[Parameter], body: Body | None
 
 
 class CallWriter(NamedTuple):
-    """Writes for one function. What it makes takes every argument by position, and falls back on what it is given.
+    """Writes for one function. What it makes takes every argument, and falls back on what it is given.
 
     `halves` and `share` raise `TooComplexError` where the arguments need the general checker. Between the halves,
     the sizes are a tuple: the evidence, the instance being built, then locals.
@@ -114,12 +106,15 @@ class CallWriter(NamedTuple):
     plan: Plan
     reader: Reader
 
-    def run(self, function: Callable[..., Any], steps: Any, body: Body | None) -> Callable[..., Any]:
+    def run(
+        self, function: Callable[..., Any], steps: Any, body: Body | None, wrapper: FunctionType | None
+    ) -> FunctionType:
         """The whole call in one function, so that the sizes never leave its locals. `steps` is its `Call`."""
         try:
-            writer, evidence = self._arguments()
+            writer, evidence = self._arguments({KEPT: Kept()})
         except TooComplexError:
             writer, evidence = Writer(self.reader), "()"
+            writer.namespace[KEPT] = Kept()
             writer.emit(GIVE_UP)
         if body is not None:
             writer.emit(f"evidence = {evidence}")
@@ -130,7 +125,7 @@ class CallWriter(NamedTuple):
             "before": writer.take(2),
             "evidence": evidence,
             "instance": self._instance,
-            "function": writer.constant(function),
+            "function": writer.constant(function, pickles=True),
             "steps": writer.constant(steps),
         }
         if body is not None:
@@ -140,11 +135,11 @@ class CallWriter(NamedTuple):
         self._afterwards(writer)
         detour = _DETOUR.format(is_lazy=is_lazy, **parts) if is_lazy else ""
         source = (_RUN if body is None else _RUN_SHARING).format(detour=detour, after=writer.take(3), **parts)
-        return writer.function(source, self.name, calls_the_body=True)
+        return whole_call(writer, source, self.name, self.parameters, wrapper)
 
     def halves(self, enter: Enter, leave: Leave) -> tuple[Enter, Leave]:
         """An `enter` that gives the sizes, and a `leave` that takes them and the result."""
-        writer, evidence = self._arguments()
+        writer, evidence = self._arguments({})
         kept = [*writer.variables.values(), *[one.size for one in writer.equations]]
         enter = self._enter(writer, tuple_of([evidence, self._instance, *kept]), enter)
         if self.plan.result_may_flow:
@@ -156,7 +151,7 @@ class CallWriter(NamedTuple):
 
     def share(self, otherwise: Enter) -> Enter:
         """An `enter` that gives `SharedSizes`."""
-        writer, evidence = self._arguments()
+        writer, evidence = self._arguments({})
         self._share(writer, evidence)
         return self._enter(writer, "sizes", otherwise)
 
@@ -183,9 +178,10 @@ class CallWriter(NamedTuple):
     def _instance(self) -> str:
         return "value0" if self.plan.attributes else "None"
 
-    def _arguments(self) -> tuple[Writer, str]:
+    def _arguments(self, namespace: dict[str, Any]) -> tuple[Writer, str]:
         """A writer that has checked the arguments, and the code for its evidence."""
         plan, writer = self.plan, Writer(self.reader)
+        writer.namespace |= namespace
         evidence = writer.write_arguments(plan.arguments, self._values)
         runs = {key for key, field in plan.built.items() if isinstance(field.form, ShapeForm)}
         if (plan.stored or runs) and writer.trusted is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tftypes._checking.generated.axes import AxisWriter
 from tftypes._checking.generated.readers import LearningReader, Reader
-from tftypes._checking.generated.source import TooComplexError
+from tftypes._checking.generated.source import TooComplexError, tuple_of
 from tftypes._checking.generated.traits import free_keys, has_equations, is_ambiguous
 from tftypes._frameworks import find_dtype
 from tftypes._frameworks.dtypes import canonical_dtype
@@ -33,7 +33,7 @@ class LeafWriter(AxisWriter):
         self._sure_at_first: set[str] = set()  # Before the present argument.
         self._local_keys: set[str] = set()
         if not self._is_eager:
-            self._namespace["isinstance"] = traced_isinstance
+            self.namespace["isinstance"] = traced_isinstance
 
     def _may_teach(self, form: forms.Form) -> bool:
         """Whether the general checker could learn from such a value what it has not from the evidence so far."""
@@ -64,7 +64,10 @@ class LeafWriter(AxisWriter):
         """`read` names the locals for the dtype and the shape."""
         variable, seen_as, only_name = form.dtype.variable, "", form.dtype.only_name
         needs_dtype = variable is not None or (self._may_teach(form) and not only_name)
-        dtype, shape = read or (self.local() if needs_dtype else "", self.local())
+        may_hide_sizes = self._reader.may_hide_sizes(form)
+        sizes = None if read or may_hide_sizes or form.converts else self._locals_for_axes(form.shape)
+        shape = self.local() if sizes is None else tuple_of(sizes)
+        dtype, shape = read or (self.local() if needs_dtype else "", shape)
         for_numbers = self._dtype_for_numbers(form.dtype) if form.converts and self._is_eager and not read else ""
         if for_numbers and variable is not None:
             seen_as = self.local(self.constant(form))
@@ -80,7 +83,11 @@ class LeafWriter(AxisWriter):
         self._witness(form, path, dtype or repr(only_name), shape, seen_as)
         if variable is not None:
             self._bind(variable.key, dtype)
-        self._shape(form.shape, shape, self._reader.may_hide_sizes(form))
+        if sizes is None:
+            self._shape(form.shape, shape, may_hide_sizes)
+        else:
+            self._each_axis(form.shape, sizes)
+            self._compare_equations()
 
     def _dtype_for_numbers(self, rule: DTypeRule) -> str:
         """Code for a dtype to try Python's numbers in. They give none to a variable, and must convert to its own."""

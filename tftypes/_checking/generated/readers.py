@@ -76,8 +76,8 @@ class LearningReader:
             return f"{value}.{how}" if isinstance(how, str) else f"{source.constant(how)}({value})"
 
         if usual := self._usual.get(form):
-            is_usual = f"type({value}) is {source.constant(usual.cls)}"
-            with source.block(f"if {is_usual} and {read(usual.read_dtype)} is {source.constant(usual.mark)}:"):
+            cls, mark = source.constant(usual.cls, pickles=True), source.constant(usual.mark, pickles=True)
+            with source.block(f"if type({value}) is {cls} and {read(usual.read_dtype)} is {mark}:"):
                 source.emit(f"{shape} = {read(usual.read_shape)}" + f"; {dtype} = {usual.name!r}" * bool(dtype))
         # Out of line, since between two large operations the time goes into fetching the code from memory.
         look_up = source.constant(MethodType(_look_up, self._tables.setdefault(form, {})))

@@ -15,6 +15,9 @@ GIVE_UP = "raise LookupError"
 
 _MAX_DEPTH = 16  # Python allows 20 blocks inside each other.
 
+PREFIX = "_tftypes_"  # Of our names in a function that has the user's parameters.
+KEPT = f"{PREFIX}kept"
+
 _serial = count()
 
 
@@ -22,11 +25,18 @@ class TooComplexError(Exception):
     """The forms need the general checker."""
 
 
+class Kept:
+    """Holds constants that may not pickle. cloudpickle takes a function's globals along, and gives None for this."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return next, (iter([None]),)
+
+
 class Source:
     """Statements that raise, with any exception, where they are not sure."""
 
     def __init__(self) -> None:
-        self._namespace: dict[str, Any] = {}
+        self.namespace: dict[str, Any] = {}
         self._constants: dict[int, str] = {}
         self._lines: list[str] = []
         self._failure = GIVE_UP  # In a branch of a union, `break` leads to the next one.
@@ -46,10 +56,13 @@ class Source:
             self.emit(f"{name} = {expression}")
         return name
 
-    def constant(self, value: object) -> str:
-        """The name under which the generated code finds an object."""
+    def constant(self, value: object, pickles: bool = False) -> str:
+        """Code for an object. Where the namespace has a `Kept`, that holds all but those that are known to pickle."""
         name = self._constants.setdefault(id(value), f"c{len(self._constants)}")
-        self._namespace[name] = value
+        if KEPT in self.namespace and not pickles:
+            setattr(self.namespace[KEPT], name, value)
+            return f"{KEPT}.{name}"
+        self.namespace[name] = value
         return name
 
     @contextmanager
@@ -73,10 +86,10 @@ class Source:
         lines, self._lines = self._lines or ["pass"], []
         return indented(lines, depth)
 
-    def function(self, source: str, label: str, *, calls_the_body: bool = False) -> FunctionType:
+    def function(self, source: str, label: str) -> FunctionType:
         """The function that the source defines, which sees the constants. Compilers leave it as it is."""
-        function = define(source, label, self._namespace)
-        torch_internals.never_compile_alone(function, nor_callees=not calls_the_body)
+        function = define(source, label, self.namespace)
+        torch_internals.never_compile_alone(function)
         return hidden_from_autograph(function)
 
 
