@@ -33,9 +33,10 @@ TRAIN = "import torch\nfrom model import Net\n\nscores = Net(10)(torch.rand(8, 3
 
 
 class Editor:
-    def __init__(self, folder, encoding="utf-16", command=(sys.executable, "-m", "tftypes")):
+    def __init__(self, folder, encoding="utf-16", command=(sys.executable, "-m", "tftypes"), refreshes=True):
         self.folder, self.encoding, self.command = folder, encoding, command
         self.texts, self.versions, self.refreshes = {}, itertools.count(1), 0
+        self.hinting = types.InlayHintWorkspaceClientCapabilities(refreshes)
         self.loop = asyncio.new_event_loop()
 
     def __enter__(self):
@@ -49,7 +50,7 @@ class Editor:
         capabilities = types.ClientCapabilities(
             general=types.GeneralClientCapabilities(position_encodings=[self.encoding]),
             notebook_document=types.NotebookDocumentClientCapabilities(types.NotebookDocumentSyncClientCapabilities()),
-            workspace=types.WorkspaceClientCapabilities(inlay_hint=types.InlayHintWorkspaceClientCapabilities(True)),
+            workspace=types.WorkspaceClientCapabilities(inlay_hint=self.hinting),
         )
         self.started = self.run(
             self.client.initialize_session(types.InitializeParams(capabilities, workspace_folders=[self._workspace()]))
@@ -129,19 +130,31 @@ class Editor:
     def text_at(self, name, span):
         return self.texts[name][self.offset(name, span.start) : self.offset(name, span.end)]
 
-    def raw_hints(self, name):
+    def settle(self, name):
+        """A hover waits for the whole run, and past the end of the text it costs nothing more."""
+
+        async def ask():
+            return await self.client.text_document_hover_async(types.HoverParams(self.named(name), EVERYTHING.end))
+
+        self.run(ask())
+
+    def raw_hints(self, name, at_once=False):
+        if not at_once:
+            self.settle(name)
+
         async def ask():
             return await self.client.text_document_inlay_hint_async(types.InlayHintParams(self.named(name), EVERYTHING))
 
         return self.run(ask())
 
-    def hints(self, name):
+    def hints(self, name, at_once=False):
         """Each label, by the text that comes before it on its line."""
-        spans = [(types.Range(types.Position(one.position.line, 0), one.position), one) for one in self.raw_hints(name)]
+        hints = self.raw_hints(name, at_once)
+        spans = [(types.Range(types.Position(one.position.line, 0), one.position), one) for one in hints]
         return {self.text_at(name, span).strip(): hint.label for span, hint in spans}
 
     def diagnostics(self, name):
-        self.raw_hints(name)  # They are published before it is answered.
+        self.settle(name)  # They are published before it is answered.
         return list(self.client.diagnostics[self.uri(name)])
 
     def hover(self, name, fragment):

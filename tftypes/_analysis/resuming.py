@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from tftypes._analysis.findings import Binding
 from tftypes._analysis.interpreter.budgets import SCRIPT_LIKE_STEPS
 from tftypes._analysis.interpreter.failures import is_layer
 from tftypes._analysis.interpreter.frames import Code, Frame, Module
@@ -106,6 +107,7 @@ class Resuming(Watching):
         self._is_recording = len(script.tree.body) <= _MAX_STATEMENTS
         self._used: list[tuple[Hashable, Piece, _Record]] = []
         self._moments: list[Moment] = []
+        self._waiting: list[Sightings] = []  # Those of what is around the piece that is being recorded.
         self._private: set[int] = set()  # The stamps of what the latest constructor made.
         self.settings.clear()
         self._journal.rewind()
@@ -126,6 +128,10 @@ class Resuming(Watching):
             self._is_spoilt |= HEAP.is_spoilt
             self._first_size = self._first_size or self._size()
         self._records = {key: record for key, _, record in self._used if self._records.get(key) is record}
+
+    def bindings_so_far(self) -> list[Binding]:
+        first, *others = *self._waiting, self.sightings
+        return first.with_pages_of(others).bindings()
 
     def _size(self) -> int:
         return len(self.codes) + len(self._known_modules) + len(self._answers)
@@ -201,7 +207,8 @@ class Resuming(Watching):
         symbols, caller = self.symbols, frame.shown.node
         counts, carried = {name: getattr(self, name) for name in COUNTERS}, self._carried()
         outer = self._swap({name: {} for name in OUTPUTS})
-        sightings, self.sightings = self.sightings, Sightings(keeps_expressions=False)
+        self._waiting.append(self.sightings)
+        self.sightings = Sightings(keeps_expressions=False)
         outer_bodies, READER.bodies = READER.bodies, (bodies := set[Body]())
         moment = HEAP.mark()
         if kind == "step":
@@ -215,7 +222,7 @@ class Resuming(Watching):
             own_stamps = set(range(moment.time, HEAP.ticks + 1)) - HEAP.ancient if kind == "constructor" else set()
             HEAP.age(moment.time)
             self._is_in_step, HEAP.witnesses, READER.bodies = False, [], outer_bodies
-            outputs, own_sightings, self.sightings = self._swap(outer), self.sightings, sightings
+            outputs, own_sightings, self.sightings = self._swap(outer), self.sightings, self._waiting.pop()
             self._add_results(bodies, outputs, own_sightings)
             if kind in ("statement", "step"):
                 self._journal.part()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from tftypes._analysis.findings import Report
+from tftypes._analysis.findings import Binding, Report
 from tftypes._analysis.host import serve
 from tftypes._analysis.interpreter import Interpreter
 from tftypes._analysis.interpreter.frames import Module
@@ -115,6 +115,10 @@ class Session:
         with self._running(machine):
             machine.run(script, is_cancelled)
         return machine.inspection(path)
+
+    def bindings_so_far(self, path: str) -> list[Binding]:
+        """Of the file's last run by `inspect_again`, which may be asking `is_cancelled` just now."""
+        return self._runs[path].bindings_so_far() if path in self._runs else []
 
     def keep_runs_of(self, paths: Collection[str]) -> None:
         self._runs = {path: one for path, one in self._runs.items() if path in paths}

@@ -1,110 +1,71 @@
-"""Inlay hints and hovers."""
+"""Inlay hints."""
 
-import os
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
+from typing import NamedTuple, TypeAlias
 
 from lsprotocol import types
 
-from tftypes._analysis.findings import Place, Sighting
+from tftypes._analysis.findings import Binding
+from tftypes._analysis.interpreter.sightings import vagueness
 from tftypes._project.generalising import generalised, says_something
-from tftypes._project.results import is_known
+from tftypes._server.positions import Positions
 from tftypes._server.views import View
 
 _MOST_LISTED = 12
 
 
-def inlay_hints(view: View, uri: str, within: types.Range) -> list[types.InlayHint]:
-    hints = []
-    for place, label, tooltip in _labels(view):
-        found = view.positions.position(place.end_line, place.end_column, is_lenient=True)
-        if found and found[0] == uri and within.start.line <= found[1].line <= within.end.line:
-            is_padded = not label.startswith(":")
-            hints.append(types.InlayHint(found[1], label, types.InlayHintKind.Type, None, tooltip, is_padded))
+class Spot(NamedTuple):
+    uri: str
+    line: int
+    character: int
+
+
+# The bindings that each hint is made of.
+Hints: TypeAlias = dict[Spot, list[Binding]]
+
+
+def placed(bindings: Sequence[Binding], positions: Positions) -> Hints:
+    hints: Hints = {}
+    for place, group in groupby(bindings, key=lambda binding: binding.place):
+        if found := positions.position(place.end_line, place.end_column, is_lenient=True):
+            hints[Spot(found[0], found[1].line, found[1].character)] = list(group)
     return hints
 
 
-def _labels(view: View) -> Iterator[tuple[Place, str, str | None]]:
-    for place, group in groupby(view.bindings, key=lambda binding: binding.place):
-        bindings = list(group)
+def preview(former: View, bindings: Sequence[Binding], positions: Positions) -> Hints:
+    """The hints of an earlier text, in their new places, with what a run that is not over has changed so far."""
+    moved = Positions(former.positions.checked, positions.current, positions.units)
+    hints, fresh = placed(former.bindings, moved), placed(bindings, positions)
+    lines = {spot[:2] for spot in fresh.keys() - hints.keys()}
+    hints = {spot: one for spot, one in hints.items() if spot in fresh or spot[:2] not in lines}
+    return hints | {spot: one for spot, one in fresh.items() if spot not in hints or _supersedes(one, hints[spot])}
+
+
+def _supersedes(fresh: list[Binding], former: list[Binding]) -> bool:
+    """A later part of the run may yet know more, or reach the line with its other shapes. Hints must not flicker."""
+    new, old = ({(one.name, text) for one in side for text in one.types} for side in (fresh, former))
+    return not new <= old and max(vagueness(text) for _, text in new) <= max(vagueness(text) for _, text in old)
+
+
+def inlay_hints(hints: Hints, uri: str, within: types.Range) -> list[types.InlayHint]:
+    found = []
+    for spot, bindings in sorted(hints.items()):
         shown = [(one.name, one.types) for one in bindings if any(map(says_something, one.types))]
-        if shown and bindings[0].is_parameter:
-            yield place, f": {generalised(shown[0][1])}", _tooltip(shown)
-        elif shown:
-            labels = [
-                f"{f'{name}: ' if name and len(bindings) > 1 else ''}{generalised(texts)}" for name, texts in shown
-            ]
-            yield place, ", ".join(labels), _tooltip(shown)
+        if shown and spot.uri == uri and within.start.line <= spot.line <= within.end.line:
+            is_parameter, is_named = bindings[0].is_parameter, len(bindings) > 1
+            labels = [f"{f'{name}: ' if name and is_named else ''}{generalised(texts)}" for name, texts in shown]
+            label, position = ": " * is_parameter + ", ".join(labels), types.Position(spot.line, spot.character)
+            found.append(
+                types.InlayHint(position, label, types.InlayHintKind.Type, None, _tooltip(shown), not is_parameter)
+            )
+    return found
 
 
 def _tooltip(shown: Sequence[tuple[str, tuple[str, ...]]]) -> str | None:
-    return "\n".join(_listed(texts) for _, texts in shown if len(texts) > 1) or None
+    return "\n".join(listed(texts) for _, texts in shown if len(texts) > 1) or None
 
 
-def _listed(texts: Sequence[str]) -> str:
+def listed(texts: Sequence[str]) -> str:
     more = [f"and {len(texts) - _MOST_LISTED} more"] * (len(texts) > _MOST_LISTED)
     return "\n".join([*texts[:_MOST_LISTED], *more])
-
-
-def hover(
-    view: View, uri: str, position: types.Position, is_cancelled: Callable[[], bool], *, as_markdown: bool
-) -> types.Hover | None:
-    """Of the innermost expression there. For a layer that is being called, also what it gives."""
-    if (spot := view.positions.line_and_column(uri, position)) is None:
-        return None
-    seen: dict[Place, list[Sighting]] = {}
-    for inspection in view.inspections:
-        for place, sighting in view.project.look(inspection.path, is_cancelled).around(view.path, *spot).items():
-            seen.setdefault(place, []).append(sighting)
-    if not seen:
-        return None
-    place, *outer = sorted(seen, key=lambda place: (-place.line, -place.column, place.end_line, place.end_column))
-    texts, cause = _merged(seen[place])
-    text = _listed(texts)
-    if _is_layer(texts[0]) and outer and outer[0][:3] == place[:3] and _is_called(view, place):
-        results, cause = _merged(seen[outer[0]])
-        text += f"\n-> {generalised(results)}"
-    remark = ""
-    if cause is not None:
-        at = view.sources.span(cause.place) if cause.place else None
-        line = at and f"{_cell(view, cause.place, at.cell)}line {at.line}"
-        file = f" of {os.path.basename(cause.place.path)}" if cause.place and cause.place.path != view.path else ""
-        remark = f"Why it is unknown: {cause.what}{f' ({line}{file})' if line else ''}."
-        remark += f" To bring it back, {cause.remedy}." if cause.remedy else ""
-    if as_markdown:
-        fence = "`" * max([3, *[len(run) + 1 for run in re.findall("`+", text)]])
-        text, remark = f"{fence}python\n{text}\n{fence}", re.sub(r"`[^`]*`|([\\*_\[\]<])", _escaped, remark)
-    kind = types.MarkupKind.Markdown if as_markdown else types.MarkupKind.PlainText
-    location = view.location(place)
-    return types.Hover(types.MarkupContent(kind, f"{text}\n\n{remark}".rstrip()), location.range if location else None)
-
-
-def _cell(view: View, place: Place | None, number: int | None) -> str:
-    """The editor tells only of the cells of code, which count from 0 here."""
-    if place is None or number is None:
-        return ""
-    return f"cell {number}, " if view.is_saved_notebook(place.path) else f"code cell {number + 1}, "
-
-
-def _merged(sightings: list[Sighting]) -> Sighting:
-    """What any run knew is known."""
-    best = (
-        [one for one in sightings if one.cause is None]
-        or [one for one in sightings if any(map(is_known, one.types))]
-        or [one for one in sightings if any(map(says_something, one.types))]
-        or sightings[::-1]  # A caller's reason says more than that there is no caller.
-    )
-    return Sighting(tuple(dict.fromkeys(text for one in best for text in one.types)), best[0].cause)
-
-
-def _is_layer(text: str) -> bool:
-    return text != "unknown" and not text.endswith("]")
-
-
-def _is_called(view: View, place: Place) -> bool:
-    return view.sources.line(place.path, place.end_line).encode(errors="replace")[place.end_column :].startswith(b"(")
-
-
-def _escaped(match: re.Match[str]) -> str:
-    return f"\\{match[1]}" if match[1] else match[0]

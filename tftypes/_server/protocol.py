@@ -11,7 +11,7 @@ from lsprotocol import types
 from pygls.capabilities import get_capability  # type: ignore[attr-defined]
 from pygls.lsp.server import LanguageServer
 
-from tftypes._server import actions, hints
+from tftypes._server import actions, hints, hovers
 from tftypes._server.documents import Units
 from tftypes._server.editor import Editor
 from tftypes._server.scheduler import Scheduler
@@ -22,6 +22,8 @@ from tftypes._server.workspace import Workspace
 _STACK_BYTES = 64 << 20
 # Seldom during a run, whose objects are freed at its end anyway; and then old ones too, so that memory stays flat.
 _COLLECTION_THRESHOLDS = (50_000, 1, 1)
+# Each read and write of the event loop waits so long for a running analysis to let it go on.
+_SWITCH_SECONDS = 0.001
 _NOTEBOOKS = types.NotebookDocumentSyncOptions(
     [types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")])], save=True
 )
@@ -71,10 +73,14 @@ class _Server(LanguageServer):
         self.editor.close(uri)
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
 
-    async def view_for_hints(self, uri: str) -> View | None:
-        view = await self.scheduler.view(path := self.editor.path_of_page(uri))
+    async def hints_of(self, uri: str) -> hints.Hints:
+        found = await self.scheduler.hints(path := self.editor.path_of_page(uri), takes_preview=self._can_refresh)
         self._asked.add(path)
-        return view
+        return found
+
+    @property
+    def _can_refresh(self) -> bool:
+        return bool(self.can("workspace.inlay_hint.refresh_support"))
 
     def _show(self, view: View) -> None:
         if self._shown.get(view.path) is view:
@@ -83,7 +89,7 @@ class _Server(LanguageServer):
         for page in view.positions.current.pages:
             diagnostics = types.PublishDiagnosticsParams(page.uri, view.diagnostics[page.uri], page.version)
             self.text_document_publish_diagnostics(diagnostics)
-        if view.path in self._asked and self.can("workspace.inlay_hint.refresh_support"):
+        if view.path in self._asked and self._can_refresh:
             self._asked.discard(view.path)
             self.workspace_inlay_hint_refresh(None)
 
@@ -98,6 +104,7 @@ def serve(python: str | None) -> int:
     server = _Server(python)
     for add in (_add_lifetime, _add_files, _add_notebooks, _add_requests):
         add(server)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()
     gc.set_threshold(*_COLLECTION_THRESHOLDS)
     # pygls closes the stream that it writes to, and the command still flushes its own.
@@ -189,8 +196,8 @@ def _add_notebooks(server: _Server) -> None:
 def _add_requests(server: _Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
     async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:
-        view = await server.view_for_hints(params.text_document.uri)
-        return hints.inlay_hints(view, params.text_document.uri, params.range) if view else []
+        uri = params.text_document.uri
+        return hints.inlay_hints(await server.hints_of(uri), uri, params.range)
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
@@ -199,7 +206,7 @@ def _add_requests(server: _Server) -> None:
         as_markdown = types.MarkupKind.Markdown in formats
         return await server.scheduler.work_on(
             server.editor.path_of_page(uri),
-            lambda view, stop: hints.hover(view, uri, position, stop, as_markdown=as_markdown),
+            lambda view, stop: hovers.hover(view, uri, position, stop, as_markdown=as_markdown),
         )
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(actions.KINDS))

@@ -5,10 +5,12 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from tftypes._analysis.watching import Cancelled
 from tftypes._server.documents import Document
+from tftypes._server.hints import Hints, placed
 from tftypes._server.views import View
 from tftypes._server.workspace import Workspace
 
@@ -32,6 +34,7 @@ class Scheduler:
         self._thread = ThreadPoolExecutor(1)  # The analyser has one heap.
         self._outdated = threading.Event()
         self._views: dict[str, View] = {}
+        self._previews: dict[str, Hints] = {}
         self._progress = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._looks_at_disk = False
@@ -40,7 +43,7 @@ class Scheduler:
     def begin_round(self, *, looks_at_disk: bool = False) -> None:
         self._looks_at_disk |= looks_at_disk
         self._outdated.set()
-        self._views = {}
+        self._views, self._previews = {}, {}
         if self._task is None:
             self._task = asyncio.ensure_future(self._run_rounds())
 
@@ -53,6 +56,15 @@ class Scheduler:
         while path not in self._views and self._task is not None:
             await self._progress.wait()
         return self._views.get(path)
+
+    async def hints(self, path: str, *, takes_preview: bool) -> Hints:
+        """Of the newest text. A preview comes only from a long run, and `show` follows it."""
+        while path not in self._views and self._task is not None:
+            if takes_preview and path in self._previews:
+                return self._previews[path]
+            await self._progress.wait()
+        view = self._views.get(path)
+        return placed(view.bindings, view.positions) if view else {}
 
     async def work_on(self, path: str, work: Callable[[View, Callable[[], bool]], _T]) -> _T | None:
         """For what needs the analyser again. None if a change comes first."""
@@ -82,12 +94,18 @@ class Scheduler:
         (folders, documents), looks_at_disk, self._looks_at_disk = self._state(), self._looks_at_disk, False
         for complaint in await self._in_thread(lambda: self._workspace.update(folders, documents, looks_at_disk)):
             self._complain(complaint)
-        views = self._workspace.views([document.path for document in documents], outdated.is_set)
+        preview = partial(asyncio.get_running_loop().call_soon_threadsafe, self._take_preview, outdated)
+        views = self._workspace.views([document.path for document in documents], outdated.is_set, preview)
         while not outdated.is_set() and (view := await self._in_thread(lambda: next(views, None))):
             if not outdated.is_set():
                 self._views[view.path] = view
                 self._show(view)
                 self._announce()
+
+    def _take_preview(self, outdated: threading.Event, path: str, hints: Hints) -> None:
+        if not outdated.is_set():
+            self._previews[path] = hints
+            self._announce()
 
     def _announce(self) -> None:
         self._progress.set()

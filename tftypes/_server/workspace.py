@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tftypes._analysis.program.sources import Source
+from tftypes._server import hints
 from tftypes._server.documents import Document, Page, Units
 from tftypes._server.positions import Positions
 from tftypes._server.project import Project
@@ -14,6 +15,8 @@ from tftypes._server.views import View
 
 # After so much work on a document's callers, what is known so far is shown.
 _PATIENCE_SECONDS = 1.0
+# After so much work on an edited document, its hints are given as they stand.
+_PREVIEW_SECONDS = 0.05
 
 
 class Workspace:
@@ -51,11 +54,13 @@ class Workspace:
             project.complaints = []
         return complaints
 
-    def views(self, paths: Sequence[str], is_cancelled: Callable[[], bool]) -> Iterator[View]:
+    def views(
+        self, paths: Sequence[str], is_outdated: Callable[[], bool], preview: Callable[[str, hints.Hints], object]
+    ) -> Iterator[View]:
         """One for each document, in that order; before it a partial one, if its callers take long."""
         needed = set(paths)
         for path in paths:
-            project = self._project_of(path)
+            project, is_cancelled = self._project_of(path), self._previewing(path, is_outdated, preview)
             inspections, due = [project.inspect(path, is_cancelled)], time.thread_time() + _PATIENCE_SECONDS
             for caller in project.callers_of(path):
                 if time.thread_time() > due:
@@ -70,6 +75,24 @@ class Workspace:
             yield view
         for project in self._projects.values():
             project.keep_only(needed)
+
+    def _previewing(
+        self, path: str, is_outdated: Callable[[], bool], preview: Callable[[str, hints.Hints], object]
+    ) -> Callable[[], bool]:
+        """What a run asks again and again, whether to stop. So this is also where a long one is looked in on."""
+        former, positions = self._views.get(path), self._positions[path]
+        if former is None or len(former.positions.checked.pages) != len(positions.current.pages):
+            return is_outdated
+        due = time.thread_time() + _PREVIEW_SECONDS
+
+        def is_cancelled() -> bool:
+            nonlocal due
+            if due and time.thread_time() > due:
+                due, bindings = 0, self._project_of(path).session.bindings_so_far(path)
+                preview(path, hints.preview(former, [one for one in bindings if one.place.path == path], positions))
+            return is_outdated()
+
+        return is_cancelled
 
     def _project_of(self, path: str) -> Project:
         holders = [folder for folder in self._folders if path.startswith(os.path.join(folder, ""))]

@@ -78,6 +78,15 @@ class Sightings:
         self._bound.update(other._bound)
         self._worked.update(other._worked)
 
+    def with_pages_of(self, others: "list[Sightings]") -> "Sightings":
+        """A copy whose present page, with those of the others added, has been turned."""
+        copy = Sightings(keeps_expressions=False)
+        copy._earlier = self._earlier.copy()
+        for one in (self, *others):
+            copy.take(one)
+        copy.turn_page()
+        return copy
+
     def skip(self, function: ast.AST) -> None:
         """A call of it was not followed, so its expressions may have been something else too."""
         if self.keeps_expressions:
@@ -125,7 +134,7 @@ class Sightings:
             for (node, name, text), source in page.items():
                 types.setdefault((node, name, source), []).append(text)
             entries += types.items()
-        chosen = dict(sorted(entries, key=lambda pair: -max(map(_vagueness, pair[1]))))
+        chosen = dict(sorted(entries, key=lambda pair: -max(map(vagueness, pair[1]))))
         found = [
             Binding(source.place(node), name, tuple(texts), type(node) is ast.arg)
             for (node, name, source), texts in chosen.items()
@@ -151,7 +160,7 @@ def _rank(seen: _Seen) -> tuple[bool, bool]:
     return seen.cause is None, None not in seen.types
 
 
-def _vagueness(text: str) -> int:
+def vagueness(text: str) -> int:
     return 2 if "unknown" in text else "?" in text or "..." in text
 
 
