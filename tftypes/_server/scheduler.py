@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from tftypes._analysis.watching import Cancelled
@@ -94,8 +93,12 @@ class Scheduler:
         (folders, documents), looks_at_disk, self._looks_at_disk = self._state(), self._looks_at_disk, False
         for complaint in await self._in_thread(lambda: self._workspace.update(folders, documents, looks_at_disk)):
             self._complain(complaint)
-        preview = partial(asyncio.get_running_loop().call_soon_threadsafe, self._take_preview, outdated)
-        views = self._workspace.views([document.path for document in documents], outdated.is_set, preview)
+        loop = asyncio.get_running_loop()
+        views = self._workspace.views(
+            [document.path for document in documents],
+            outdated.is_set,
+            lambda path, hints: loop.call_soon_threadsafe(self._take_preview, outdated, path, hints),
+        )
         while not outdated.is_set() and (view := await self._in_thread(lambda: next(views, None))):
             if not outdated.is_set():
                 self._views[view.path] = view
