@@ -43,7 +43,6 @@ def running(header):
 @pytest.mark.parametrize("header", HEADERS, ids=lambda path: path.name)
 def test_header_declares_what_its_module_defines(header):
     declared = bound_names(read(header))
-    assert public(declared) == set(ast.literal_eval(declared["__all__"].value))
     assert public(declared) == public(bound_names(read(header.with_suffix(".py"))))
 
 

@@ -7,8 +7,6 @@ from typing_extensions import TypeVar
 from tftypes._types.workarounds import core
 from tftypes._types.workarounds.core import MayHold
 
-__all__ = ["Nest", "Optional"]
-
 _T = TypeVar("_T")
 _T_co = TypeVar("_T_co", covariant=True, default=Any)
 

@@ -13,52 +13,6 @@ import numpy as np  # type: ignore[import-not-found, unused-ignore]
 
 from tftypes._types.workarounds.core import DTypeOf, NumpyComplex128, NumpyFloat64
 
-__all__ = [
-    "BFloat16",
-    "Bool",
-    "Complex",
-    "Complex64",
-    "Complex128",
-    "DType",
-    "DTypeLike",
-    "Float8E4M3B11FNUZ",
-    "Float8E4M3FN",
-    "Float8E4M3FNUZ",
-    "Float8E5M2",
-    "Float8E5M2FNUZ",
-    "Float16",
-    "Float32",
-    "Float64",
-    "Floating",
-    "Inexact",
-    "Int2",
-    "Int4",
-    "Int8",
-    "Int16",
-    "Int32",
-    "Int64",
-    "Integer",
-    "Key",
-    "Number",
-    "QInt8",
-    "QInt16",
-    "QInt32",
-    "QUInt8",
-    "QUInt16",
-    "Real",
-    "Resource",
-    "SignedInteger",
-    "String",
-    "UInt2",
-    "UInt4",
-    "UInt8",
-    "UInt16",
-    "UInt32",
-    "UInt64",
-    "UnsignedInteger",
-    "Variant",
-]
-
 _Signed: TypeAlias = Literal["int2", "int4", "int8", "int16", "int32", "int64"]
 _Unsigned: TypeAlias = Literal["uint2", "uint4", "uint8", "uint16", "uint32", "uint64"]
 _Float8: TypeAlias = Literal["float8_e4m3fn", "float8_e4m3fnuz", "float8_e4m3b11fnuz", "float8_e5m2", "float8_e5m2fnuz"]

@@ -9,22 +9,6 @@ from tftypes._types.tensors import Tensor
 from tftypes._types.workarounds.core import DType_co, Shape_co
 from tftypes._types.workarounds.hierarchy import AnyMember, GraphLike, ModuleLike, TensorArrayLike
 
-__all__ = [
-    "Composite",
-    "Dataset",
-    "DistributedDataset",
-    "DistributedIterator",
-    "Function",
-    "FunctionGraph",
-    "Graph",
-    "Iterable",
-    "Iterator",
-    "List",
-    "Module",
-    "Symbol",
-    "Value",
-]
-
 _T_co = TypeVar("_T_co", covariant=True, default=Any)
 
 # Tensors

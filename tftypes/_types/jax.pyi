@@ -2,8 +2,6 @@
 
 from tftypes._types.workarounds import jax as _jax
 
-__all__ = ["Array"]
-
 Array = _jax.Array
 """`Array[Float32, Shape[B, K]]` is a `jax.Array` of that dtype and shape. An argument that is left out means any.
 

@@ -2,8 +2,6 @@
 
 from tftypes._types.workarounds import numpy as _numpy
 
-__all__ = ["Array"]
-
 Array = _numpy.Array
 """`Array[Float32, Shape[B, K]]` is an `np.ndarray` of that dtype and shape. An argument that is left out means any.
 

@@ -10,28 +10,6 @@ from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar, runtime_checkabl
 from tftypes._types.workarounds import core
 from tftypes._types.workarounds.core import Axes, ShapeOf
 
-__all__ = [
-    "Add",
-    "AnyAxes",
-    "Broadcast",
-    "BroadcastsTo",
-    "Dimension",
-    "Div",
-    "Dynamic",
-    "EndsWith",
-    "Max",
-    "Min",
-    "Mul",
-    "Shape",
-    "Shape1D",
-    "Shape2D",
-    "Shape3D",
-    "Shape4D",
-    "Shape5D",
-    "Size",
-    "Sub",
-]
-
 _A = TypeVar("_A")
 _B = TypeVar("_B")
 _C = TypeVar("_C")

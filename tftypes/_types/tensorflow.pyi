@@ -2,8 +2,6 @@
 
 from tftypes._types.workarounds import tensorflow as _tensorflow
 
-__all__ = ["Tensor", "Variable"]
-
 Tensor = _tensorflow.Tensor
 """`Tensor[Float32, Shape[B, K]]` is a `tf.Tensor` of that dtype and shape. An argument that is left out means any.
 

@@ -4,8 +4,6 @@ from typing import Any, Protocol, runtime_checkable
 
 from tftypes._types.workarounds.core import Assignable, Convertible, DType_co, Operand, Shape_co
 
-__all__ = ["SupportsTensor", "Tensor", "TensorLike", "Variable"]
-
 @runtime_checkable
 class SupportsTensor(Protocol):
     """An object that converts itself to a tensor."""

@@ -2,8 +2,6 @@
 
 from tftypes._types.workarounds import torch as _torch
 
-__all__ = ["Tensor"]
-
 Tensor = _torch.Tensor
 """`Tensor[Float32, Shape[B, K]]` is a `torch.Tensor` of that dtype and shape. An argument that is left out means any.
 

@@ -30,3 +30,9 @@ __all__ = [
     "convert",
     "validate",
 ]
+
+
+# A pickle must name no private module.
+for _exported in *map(globals().get, __all__), ArraysExtraInfo.Entry:
+    if isinstance(_exported, type):
+        _exported.__module__ = __name__

@@ -6,8 +6,6 @@ from tftypes._types.errors import Error
 class FlagsError(Error, ValueError):
     """Flags that contradict each other or the model. Each argument is one problem."""
 
-    __module__ = "tftypes.lite"
-
     @property
     def problems(self) -> tuple[str, ...]:
         """Every problem that was found, one sentence each."""
@@ -21,8 +19,6 @@ class FlagsError(Error, ValueError):
 
 class ConverterError(Error, RuntimeError):
     """TensorFlow's converter failed, crashed, ran out of time, or gave a model other than the one asked for."""
-
-    __module__ = "tftypes.lite"
 
     log: str = ""
     """The end of what TensorFlow printed."""

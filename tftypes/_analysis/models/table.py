@@ -28,92 +28,67 @@ MODEL_PATHS: dict[type, str] = {}
 
 # The modules of this package that hold the rows under each path. They are imported when first needed, for speed.
 # A home may add those of the paths beneath its own.
-HOMES: dict[str, str] = {
-    "builtins": "python.builtins",
-    "chex": "jax.chex",
+HOMES: dict[str, str] = {}
+
+
+def add_homes(homes: dict[str, str], package: str = "", prefix: str = "") -> None:
+    """For each module of a package here, the paths that it holds, without their prefix and with spaces between."""
+    HOMES.update({prefix + path: package + home for home, paths in homes.items() for path in paths.split()})
+
+
+_LIBRARIES = {
     "einops": "einops",
-    "einops.layers.torch": "einops.layers",
-    "einx": "einops.einx",
+    "einops.einx": "einx",
+    "einops.layers": "einops.layers.torch",
     "equinox": "equinox",
     "flax": "flax",
     "jax": "jax",
+    "jax.chex": "chex",
+    "jax.optax": "optax",
     "keras": "keras",
     "keras.ops": "keras.ops",
+    "neutral": "tftypes",
     "numpy": "numpy",
     "numpy.fft": "numpy.fft",
     "numpy.linalg": "numpy.linalg",
     "numpy.random": "numpy.random",
     "numpy.testing": "numpy.testing",
-    "optax": "jax.optax",
     "tensorflow": "tensorflow",
-    "tftypes": "neutral",
-    "tftypes.tensorflow.function": "tensorflow.functions",
+    "tensorflow.functions": "tftypes.tensorflow.function",
     "torch": "torch",
-    "torchvision.datasets": "vision.datasets",
-    "torchvision.transforms": "vision.transforms",
-    # The standard library.
-    "abc": "python.abstract",
-    "argparse": "python.arguments",
-    "beartype": "python.checkers",
-    "jaxtyping": "python.checkers",
-    "typeguard": "python.checkers",
-    "tftypes.check": "python.checkers",
-    "tftypes.checked": "python.checkers",
-    "ast": "python.texts",
-    "bisect": "python.ordering",
-    "collections": "python.containers",
-    "collections.ChainMap": "python.wrappers",
-    "collections.UserDict": "python.wrappers",
-    "collections.UserList": "python.wrappers",
-    "collections.abc": "python.mixins",
-    "contextlib": "python.contexts",
-    "contextvars": "python.objects",
-    "copy": "python.copying",
-    "dataclasses": "python.data_classes",
-    "enum": "python.enums",
-    "fnmatch": "python.patterns",
-    "fractions": "python.ratios",
-    "functools": "python.functions",
-    "heapq": "python.ordering",
-    "importlib": "python.system",
-    "inspect": "python.signatures",
-    "inspect.get_annotations": "python.hints",
-    "itertools": "python.iterators",
-    "json": "python.texts",
-    "keyword": "python.texts",
-    "logging": "python.harmless",
-    "math": "python.maths",
-    "numbers": "python.abstract",
-    "operator": "python.operators",
-    "os": "python.system",
-    "posixpath": "python.system",
-    "random": "python.chance",
-    "re": "python.patterns",
-    "string": "python.texts",
-    "sys": "python.system",
-    "textwrap": "python.texts",
-    "threading": "python.objects",
-    "time": "python.chance",
-    "types": "python.objects",
-    "types.GenericAlias": "python.hints",
-    "types.UnionType": "python.hints",
-    "typing": "python.hints",
-    "typing.Counter": "python.containers",
-    "typing_extensions.Counter": "python.containers",
-    "typing.DefaultDict": "python.containers",
-    "typing_extensions.DefaultDict": "python.containers",
-    "typing.Deque": "python.containers",
-    "typing_extensions.Deque": "python.containers",
-    "typing.OrderedDict": "python.containers",
-    "typing_extensions": "python.hints",
-    "typing_extensions.OrderedDict": "python.containers",
-    "unittest": "python.contexts",
-    "urllib.parse": "python.texts",
-    "warnings": "python.harmless",
-    "weakref": "python.objects",
+    "vision.datasets": "torchvision.datasets",
+    "vision.transforms": "torchvision.transforms",
+}
+_STANDARD_LIBRARY = {
+    "abstract": "abc numbers",
+    "arguments": "argparse",
+    "builtins": "builtins",
+    "chance": "random time",
+    "checkers": "beartype jaxtyping typeguard tftypes.check tftypes.checked",
+    "containers": "collections typing.Counter typing.DefaultDict typing.Deque typing.OrderedDict "
+    "typing_extensions.Counter typing_extensions.DefaultDict typing_extensions.Deque typing_extensions.OrderedDict",
+    "contexts": "contextlib unittest",
+    "copying": "copy",
+    "data_classes": "dataclasses",
+    "enums": "enum",
+    "functions": "functools",
+    "harmless": "logging warnings",
+    "hints": "inspect.get_annotations types.GenericAlias types.UnionType typing typing_extensions",
+    "iterators": "itertools",
+    "maths": "math",
+    "mixins": "collections.abc",
+    "objects": "contextvars threading types weakref",
+    "operators": "operator",
+    "ordering": "bisect heapq",
+    "patterns": "fnmatch re",
+    "ratios": "fractions",
+    "signatures": "inspect",
+    "system": "importlib os posixpath sys",
+    "texts": "ast json keyword string textwrap urllib.parse",
+    "wrappers": "collections.ChainMap collections.UserDict collections.UserList",
 }
 # What stands around torch's tensors.
-for _home, _names in {
+_TORCH = {
     "nn": "nn conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d conv_tbc avg_pool1d max_pool1d "
     "max_pool2d max_pool3d max_pool1d_with_indices adaptive_avg_pool1d adaptive_max_pool1d batch_norm instance_norm "
     "group_norm layer_norm rms_norm bilinear cosine_similarity pairwise_distance pdist pixel_shuffle pixel_unshuffle "
@@ -130,8 +105,11 @@ for _home, _names in {
     "backends.cudnn.flags nn.attention nn.utils.parametrize profiler random.fork_rng utils._contextlib",
     "utils.optimizers": "optim",
     "utils.pytree": "utils._pytree",
-}.items():
-    HOMES.update({f"torch.{_name}": f"torch.{_home}" for _name in _names.split()})
+}
+add_homes(_LIBRARIES)
+add_homes(_STANDARD_LIBRARY, "python.")
+add_homes(_TORCH, "torch.", "torch.")
+
 ARRAY_LIBRARIES = frozenset({"jax", "keras", "numpy", "tensorflow", "torch"})
 FRAMEWORKS = ARRAY_LIBRARIES | {"einops", "einx", "equinox", "flax", "optax"}
 # Parts of a modelled package that are models in their own right, so that their installed source is followed.

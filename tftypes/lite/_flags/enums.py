@@ -6,8 +6,6 @@ from enum import IntEnum
 class FileFormat(IntEnum):
     """The format of a converter's input or output."""
 
-    __module__ = "tftypes.lite"
-
     FILE_FORMAT_UNKNOWN = 0
     TENSORFLOW_GRAPHDEF = 1
     TFLITE = 2
@@ -20,8 +18,6 @@ class IODataType(IntEnum):
     There is no `INT8`. That was the name of 9, here `QUANTIZED_INT8`, and is now TensorFlow's name for 18, here
     `PLAIN_INT8`.
     """
-
-    __module__ = "tftypes.lite"
 
     IO_DATA_TYPE_UNKNOWN = 0
     FLOAT = 1

@@ -27,8 +27,6 @@ class InputArray(Message, proto="InputArray"):
         data_type: The array's type in the original graph, not in the converted model.
     """
 
-    __module__ = "tftypes.lite"
-
     name: Plain[str] = Field()
     shape: _Shape = Field()
     mean_value: Plain[float] = Field()
@@ -68,8 +66,6 @@ class RnnState(Message, proto="RnnState"):
         num_dims: The state's rank. The other axes have size 1.
     """
 
-    __module__ = "tftypes.lite"
-
     state_array: Plain[str] = Field()
     back_edge_source_array: Plain[str] = Field()
     discardable: Plain[bool] = Field()
@@ -86,8 +82,6 @@ class ModelCheck(Message, proto="ModelFlags.ModelCheck"):
         count_max: The most allowed. Below `count_min`, as when unset, it asks for exactly `count_min`.
     """
 
-    __module__ = "tftypes.lite"
-
     count_type: Plain[str] = Field()
     count_min: Plain[int] = Field()
     count_max: Plain[int] = Field()
@@ -95,8 +89,6 @@ class ModelCheck(Message, proto="ModelFlags.ModelCheck"):
 
 class ArraysExtraInfo(Message, proto="ArraysExtraInfo"):
     """Facts about arrays that the graph does not record, above all their ranges. Later entries win."""
-
-    __module__ = "tftypes.lite"
 
     class Entry(Message, proto="ArraysExtraInfo.Entry"):
         """Facts about one array, or about every array whose whole name matches a pattern.
@@ -110,8 +102,6 @@ class ArraysExtraInfo(Message, proto="ArraysExtraInfo"):
             shape: The array's shape.
             constant_float_value: Makes the array a constant of that shape, filled with this value, and no input.
         """
-
-        __module__ = "tftypes.lite"
 
         name: Plain[str] = Field()
         name_regexp: Plain[str] = Field()
@@ -141,8 +131,6 @@ class ModelFlags(Message, proto="ModelFlags"):
         saved_model_tags: Which graph of a SavedModel to convert. By default the only one, or else `serve`.
         saved_model_exported_names: The one signature to convert. By default the only one, or else `serving_default`.
     """
-
-    __module__ = "tftypes.lite"
 
     input_arrays: Repeated[InputArray] = Field()
     output_arrays: Repeated[str] = Field()

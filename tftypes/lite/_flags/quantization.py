@@ -30,8 +30,6 @@ class Quantization:
         FlagsError: The range is inverted, is not finite or does not hold 0.
     """
 
-    __module__ = "tftypes.lite"
-
     min: float
     max: float
     data_type: IODataType = IODataType.QUANTIZED_UINT8

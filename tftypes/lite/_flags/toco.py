@@ -36,8 +36,6 @@ class TocoFlags(Message, proto="TocoFlags"):
         allow_dynamic_tensors: Allow shapes that are only known at run time. True when unset.
     """
 
-    __module__ = "tftypes.lite"
-
     input_format: Field[FileFormat, FileFormat | str] = Field()
     output_format: Field[FileFormat, FileFormat | str] = Field()
     inference_type: DataType = Field()

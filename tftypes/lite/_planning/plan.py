@@ -33,8 +33,6 @@ class Plan:
         notes: What the user should know that is no reason to stop.
     """
 
-    __module__ = "tftypes.lite"
-
     model_flags: ModelFlags
     toco_flags: TocoFlags
     mode: Mode
@@ -162,6 +160,7 @@ def _resolved(toco: TocoFlags, graph: Graph) -> TocoFlags:
     body = toco.inference_type or IODataType.FLOAT
     # TF1's conditionals and loops depend on their control edges.
     keeps_control = toco.output_format is FileFormat.TENSORFLOW_GRAPHDEF or "Switch" in graph.ops
+    drops_control = toco.drop_control_dependency if toco.has("drop_control_dependency") else not keeps_control
     return toco.replace(
         input_format=FileFormat.TENSORFLOW_GRAPHDEF,
         output_format=toco.output_format or FileFormat.TFLITE,
@@ -171,9 +170,7 @@ def _resolved(toco: TocoFlags, graph: Graph) -> TocoFlags:
         post_training_quantize=toco.post_training_quantize or toco.quantize_weights or None,
         quantize_weights=None,
         enable_select_tf_ops=toco.enable_select_tf_ops or toco.force_select_tf_ops or None,
-        drop_control_dependency=toco.drop_control_dependency
-        if toco.has("drop_control_dependency")
-        else not keeps_control,
+        drop_control_dependency=drops_control,
     )
 
 

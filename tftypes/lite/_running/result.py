@@ -27,8 +27,6 @@ class Conversion:
         notes: What the user should know, the plan's notes included.
     """
 
-    __module__ = "tftypes.lite"
-
     content: bytes = field(repr=False)
     signature: Signature
     max_error: float | None

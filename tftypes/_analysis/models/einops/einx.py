@@ -17,12 +17,8 @@ DTypeRule: TypeAlias = Callable[[Sequence[Value]], DType]
 
 
 def _side(expression: str) -> Side:
-    if any(
-        word != DOTS and DOTS in word
-        for word in expression.replace("(", " ").replace("[", " ").replace("]", " ").split()
-    ):
-        raise Unsure("an ellipsis of einx that repeats an axis")
-    if "]..." in expression:
+    words = expression.replace("(", " ").replace("[", " ").replace("]", " ").split()
+    if "]..." in expression or any(word != DOTS and DOTS in word for word in words):
         raise Unsure("an ellipsis of einx that repeats an axis")
     try:
         return read_side(expression.replace("[", " ").replace("]", " "), repeats=True)
@@ -39,12 +35,8 @@ def _outside_brackets(expression: str) -> str:
 def _read(description: str, implied: str) -> tuple[tuple[Side, ...], Side]:
     """The inputs and the one output. `implied` says what stands for an output that is left out."""
     left, arrow, right = description.partition("->")
-    if (
-        left.count("[") != left.count("]")
-        or left.count("(") != left.count(")")
-        or "," in right
-        or "_" in description.split()
-    ):
+    is_balanced = left.count("[") == left.count("]") and left.count("(") == left.count(")")
+    if not is_balanced or "," in right or "_" in description.split():
         raise Unsure("notation of einx that is not modelled")
     inputs = tuple(map(_side, left.split(",")))
     if arrow or implied == "reduced":

@@ -4,9 +4,9 @@ from tftypes._analysis.models.jax import arrays as arrays
 from tftypes._analysis.models.jax import runtime as runtime
 from tftypes._analysis.models.jax import transforms as transforms
 from tftypes._analysis.models.jax import updates as updates
-from tftypes._analysis.models.table import FOLLOWED, HOMES
+from tftypes._analysis.models.table import FOLLOWED, add_homes
 
-for _home, _names in {
+_HOMES = {
     "derivatives": "grad value_and_grad jacfwd jacrev jacobian hessian jvp vjp linearize custom_jvp custom_vjp "
     "custom_gradient",
     "lax": "lax ops",
@@ -16,6 +16,6 @@ for _home, _names in {
     "scipy": "scipy image experimental.ode",
     "tree_util": "tree tree_util flatten_util tree_map tree_multimap tree_leaves tree_flatten tree_unflatten "
     "tree_structure tree_transpose util _src.util",
-}.items():
-    HOMES.update({f"jax.{_name}": f"jax.{_home}" for _name in _names.split()})
+}
+add_homes(_HOMES, "jax.", "jax.")
 FOLLOWED.add("jax.example_libraries")

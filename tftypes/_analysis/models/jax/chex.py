@@ -158,11 +158,8 @@ def assert_is_broadcastable(shape_a: Value, shape_b: Value) -> None:
 @_assertion("assert_type")
 def assert_type(inputs: Value, expected_types: Value) -> None:
     for value, wanted in _pairs(inputs, expected_types, not isinstance(expected_types, (tuple, list))):
-        if (
-            isinstance(value, Tensor)
-            and isinstance(wanted, Class)
-            and wanted.path in ("builtins.int", "builtins.float")
-        ):
+        is_builtin = isinstance(wanted, Class) and wanted.path in ("builtins.int", "builtins.float")
+        if isinstance(value, Tensor) and is_builtin:
             if dtypes.kind(value.dtype) not in (None, wanted.name):
                 raise Clash(f"{value!r} is asserted to hold {wanted.name}s", about_dtype=True)
         elif isinstance(value, Tensor) and isinstance(wanted, DTypeObject):

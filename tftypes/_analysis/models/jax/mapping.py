@@ -66,6 +66,13 @@ def derived(x: Tensor, shape: Shape, dtype: DType = None) -> Tensor:
     return made
 
 
+def _as_array(leaf: Value) -> Tensor:
+    x = JAX.array(leaf)
+    if type(leaf) is Tensor:
+        x.origin, x.cause = leaf.origin, leaf.cause
+    return x
+
+
 def _copied(tree: Value, of_leaf: Callable[[Value], Value] = lambda leaf: leaf) -> Value:
     """In new lists and dicts, since a traced function cannot change its caller's. Other nodes stay as they are."""
 
@@ -86,12 +93,7 @@ def traced(tree: Value) -> Value:
         return _copied(tree)
 
     def convert(_: trees.Path, leaf: Value) -> Value:
-        if not needs_converting(leaf):
-            return leaf
-        x = JAX.array(leaf)
-        if type(leaf) is Tensor:
-            x.origin, x.cause = leaf.origin, leaf.cause
-        return x
+        return _as_array(leaf) if needs_converting(leaf) else leaf
 
     return trees.map_with_path(convert, tree, vague=lambda _, part: part)
 
@@ -140,9 +142,7 @@ class Axis:
         def of_leaf(leaf: Value, axis: Value) -> Value:
             if not is_array(leaf):
                 return leaf
-            x = JAX.array(leaf)
-            if type(leaf) is Tensor:
-                x.origin, x.cause = leaf.origin, leaf.cause
+            x = _as_array(leaf)
             try:
                 return function(x, axis) if isinstance(axis, int) else derived(x, UNKNOWN)
             except Unsure:

@@ -25,14 +25,16 @@ from tftypes._analysis.values import MISSING, Tensor, Value, shape_value
 from tftypes._sizes import Dim, add
 
 
+def _written_widths(widths: Value, rank: int) -> list[Dim]:
+    """Those that are known, if all the pairs are written out."""
+    if isinstance(widths, (tuple, list)) and len(widths) == rank and has_rank(shape_of(tuple(widths))):
+        pairs = [shape_of(pair) if isinstance(pair, (tuple, list)) else UNKNOWN for pair in widths]
+        if all(len(pair) == 2 and has_rank(pair) for pair in pairs):
+            return [amount for pair in pairs for amount in ranked(pair)]
+    return [None] * (2 * rank)
+
+
 def add_arranging(d: Dialect) -> None:
-    _add_reshaping(d)
-    _add_transposing(d)
-    _add_stretching(d)
-    _add_turning(d)
-
-
-def _add_reshaping(d: Dialect) -> None:
     @d.function()
     @viewing
     def reshape(
@@ -91,8 +93,6 @@ def _add_reshaping(d: Dialect) -> None:
     def resize(a: Value, new_shape: Value) -> Tensor:
         return d.new(making.create(shape_of(new_shape)), d.array(a).dtype)
 
-
-def _add_transposing(d: Dialect) -> None:
     def ordered(x: Tensor, rule: Value, *arguments: Value) -> Tensor:
         """The rule moves the places of the axes as it does their sizes."""
         shape = rule(x.shape, *arguments)
@@ -140,8 +140,6 @@ def _add_transposing(d: Dialect) -> None:
             raise Clash(f"axis {start} is out of range for {x!r}")
         return ordered(x, layout.move, (place,), (before - (place < before),))
 
-
-def _add_stretching(d: Dialect) -> None:
     @d.function()
     @viewing
     def broadcast_to(array: Value, shape: Value, subok: Value = False) -> Value:
@@ -202,17 +200,6 @@ def _add_stretching(d: Dialect) -> None:
         grown = [add(length, add(*amounts[2 * at : 2 * at + 2])) for at, length in enumerate(ranked(x.shape))]
         return d.new(tuple(grown), x.dtype)
 
-
-def _written_widths(widths: Value, rank: int) -> list[Dim]:
-    """Those that are known, if all the pairs are written out."""
-    if isinstance(widths, (tuple, list)) and len(widths) == rank and has_rank(shape_of(tuple(widths))):
-        pairs = [shape_of(pair) if isinstance(pair, (tuple, list)) else UNKNOWN for pair in widths]
-        if all(len(pair) == 2 and has_rank(pair) for pair in pairs):
-            return [amount for pair in pairs for amount in ranked(pair)]
-    return [None] * (2 * rank)
-
-
-def _add_turning(d: Dialect) -> None:
     @d.function()
     @viewing
     def flip(m: Value, axis: Value = None) -> Value:

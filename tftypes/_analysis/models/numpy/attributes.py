@@ -18,12 +18,6 @@ MAX_ROWS = 32
 
 
 def add_attributes(d: Dialect) -> None:
-    _add_sizes(d)
-    _add_numbers(d)
-    _add_sequence(d)
-
-
-def _add_sizes(d: Dialect) -> None:
     def described(a: Value) -> Tensor:
         x = d.array(a)
         if x is not a and isinstance(a, (Tensor, Unknown)):
@@ -63,8 +57,6 @@ def _add_sizes(d: Dialect) -> None:
         bits = dtypes.bits(self.dtype)
         return size_value(multiply(element_count(self.shape), bits and bits // 8), self.cause)
 
-
-def _add_numbers(d: Dialect) -> None:
     @d.method()
     def item(self: Tensor, *args: Value) -> Value:
         value = None if args else only_value(self, "item()")
@@ -107,8 +99,6 @@ def _add_numbers(d: Dialect) -> None:
 
         return level(0)
 
-
-def _add_sequence(d: Dialect) -> None:
     def first_size(x: Tensor, purpose: str) -> Value:
         if not x.shape:
             if x.kind == ANY_RESULT:

@@ -45,13 +45,26 @@ def tensordot_of(d: Dialect, left: Value, right: Value, axes: Value) -> Tensor:
     return d.new(tidy(products.tensordot(a.shape, b.shape, pairs)), d.common(a.dtype, b.dtype))
 
 
+def _spelled_out(operands: list[Value]) -> tuple[str, list[Value]]:
+    """The equation for `einsum(a, [0, 1], b, [1, 2], [0, 2])`."""
+
+    def term(labels: Value) -> str:
+        numbers = [label if label is ... else integer(label) for label in sequence(labels)]
+        if not all(number is ... or 0 <= number < 26 for number in numbers):
+            raise Unsure
+        return "".join("..." if number is ... else chr(ord("a") + number) for number in numbers)
+
+    if len(operands) < 2 or not isinstance(operands[1], (list, tuple)):
+        raise Unsure
+    output = f"->{term(operands[-1])}" if len(operands) % 2 else ""
+    return ",".join(map(term, operands[1::2])) + output, operands[: len(operands) // 2 * 2 : 2]
+
+
+def _length(x: Tensor) -> Dim:
+    return with_rank(x.shape or (1,), 1)[0]
+
+
 def add_contracting(d: Dialect) -> None:
-    _add_products(d)
-    _add_signals(d)
-    _add_polynomials(d)
-
-
-def _add_products(d: Dialect) -> None:
     @d.function()
     @with_out
     def matmul(x1: Value, x2: Value, /, out: Value = None, *, dtype: Value = None, precision: Value = None) -> Value:
@@ -148,27 +161,6 @@ def _add_products(d: Dialect) -> None:
         place = place_of(x.like((*rest, 3)), axisc)
         return product(d, (*rest[:place], 3, *rest[place:]), x, y)
 
-
-def _spelled_out(operands: list[Value]) -> tuple[str, list[Value]]:
-    """The equation for `einsum(a, [0, 1], b, [1, 2], [0, 2])`."""
-
-    def term(labels: Value) -> str:
-        numbers = [label if label is ... else integer(label) for label in sequence(labels)]
-        if not all(number is ... or 0 <= number < 26 for number in numbers):
-            raise Unsure
-        return "".join("..." if number is ... else chr(ord("a") + number) for number in numbers)
-
-    if len(operands) < 2 or not isinstance(operands[1], (list, tuple)):
-        raise Unsure
-    output = f"->{term(operands[-1])}" if len(operands) % 2 else ""
-    return ",".join(map(term, operands[1::2])) + output, operands[: len(operands) // 2 * 2 : 2]
-
-
-def _length(x: Tensor) -> Dim:
-    return with_rank(x.shape or (1,), 1)[0]
-
-
-def _add_signals(d: Dialect) -> None:
     @d.function()
     def convolve(a: Value, v: Value, mode: Value = "full") -> Tensor:
         x, y = d.arrays(a, v)
@@ -213,8 +205,6 @@ def _add_signals(d: Dialect) -> None:
         made = cov(x, y, rowvar, dtype=dtype)
         return d.result(made.shape, made.dtype)
 
-
-def _add_polynomials(d: Dialect) -> None:
     def coefficients(value: Value) -> Tensor:
         x = d.array(value)
         ranked(x.shape)  # A `poly1d` gives another.

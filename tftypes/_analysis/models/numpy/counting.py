@@ -22,11 +22,6 @@ from tftypes._sizes import Dim, add, ceil_divide, multiply, subtract
 
 
 def add_counting(d: Dialect) -> None:
-    _add_sets(d)
-    _add_bins(d)
-
-
-def _add_sets(d: Dialect) -> None:
     def distinct(shape: Shape, dtype: Value, values: elements.Elements = None) -> Tensor:
         return from_data(d.new(shape, dtype, values), "the number of different elements")
 
@@ -90,8 +85,6 @@ def _add_sets(d: Dialect) -> None:
     ) -> Tensor:
         return d.new(d.array(element).shape, "bool")
 
-
-def _add_bins(d: Dialect) -> None:
     @d.function()
     def bincount(x: Value, /, weights: Value = None, minlength: Value = 0) -> Tensor:
         source = d.array(x)

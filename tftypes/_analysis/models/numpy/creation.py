@@ -27,11 +27,6 @@ def converted(d: Dialect, value: Value, dtype: Value, *, copies: bool) -> Tensor
 
 
 def add_creation(d: Dialect) -> None:
-    _add_filled(d)
-    _add_converted(d)
-
-
-def _add_filled(d: Dialect) -> None:
     def add_pair(name: str, value: int | None) -> None:
         @d.function(name)
         def filled(
@@ -92,8 +87,6 @@ def _add_filled(d: Dialect) -> None:
     add_pair("ones", 1)
     add_pair("empty", None)
 
-
-def _add_converted(d: Dialect) -> None:
     @d.function()
     @viewing
     def array(

@@ -74,12 +74,6 @@ def _must_be_listed(axis: Value) -> None:
 
 
 def add_joining(d: Dialect) -> None:
-    _add_joins(d)
-    _add_edits(d)
-    _add_splits(d)
-
-
-def _add_joins(d: Dialect) -> None:
     @d.function("concatenate concat")
     @with_out
     def concatenate(
@@ -153,8 +147,6 @@ def _add_joins(d: Dialect) -> None:
 
         return built(arrays, depth)
 
-
-def _add_edits(d: Dialect) -> None:
     @d.function()
     def append(arr: Value, values: Value, axis: Value = None) -> Tensor:
         given: list[Part] = [(x, 1) for x in d.arrays(arr, values)]
@@ -199,8 +191,6 @@ def _add_edits(d: Dialect) -> None:
             raise Unsure  # A list stays a list.
         return d.view(filt, (None,) * len(ranked(filt.shape)))
 
-
-def _add_splits(d: Dialect) -> None:
     def pieces(x: Tensor, place: int, shapes: list[Shape], in_order: bool = True) -> List:
         made, start = List(), 0
         for shape in shapes:

@@ -38,13 +38,7 @@ def _working(d: Dialect, *arrays: Tensor) -> DType:
 
 def add_linalg(d: Dialect) -> None:
     linalg = Names(f"{d.module}.linalg")
-    _add_solvers(d, linalg)
-    _add_decompositions(d, linalg)
-    _add_norms(d, linalg)
-    _add_products(d, linalg)
 
-
-def _add_solvers(d: Dialect, linalg: Names) -> None:
     @linalg("inv cholesky")
     def inv(a: Value, *, upper: Value = False) -> Value:
         x = d.array(a)
@@ -111,8 +105,6 @@ def _add_solvers(d: Dialect, linalg: Names) -> None:
             raise Unsure
         return d.result(x.shape[len(y.shape) :], _working(d, x, y))
 
-
-def _add_decompositions(d: Dialect, linalg: Names) -> None:
     @linalg()
     def eigvals(a: Value) -> Value:
         x = d.array(a)
@@ -157,8 +149,6 @@ def _add_decompositions(d: Dialect, linalg: Names) -> None:
         q, r = (d.new(shape, dtype) for shape in shapes)
         return r if mode == "r" else named("QRResult", Q=q, R=r)
 
-
-def _add_norms(d: Dialect, linalg: Names) -> None:
     @linalg()
     def vector_norm(x: Value, /, *, axis: Value = None, keepdims: Value = False, ord: Value = 2) -> Value:
         source = d.array(x)
@@ -190,8 +180,6 @@ def _add_norms(d: Dialect, linalg: Names) -> None:
             raise Unsure
         return d.result(sizes[:-2], d.default_int)
 
-
-def _add_products(d: Dialect, linalg: Names) -> None:
     def shared(name: str, *arguments: Value) -> Value:
         return ROWS[f"{d.module}.{name}"].function(*arguments)
 

@@ -68,18 +68,12 @@ def _product(line: list[Value]) -> Value:
     return made if is_exact else None
 
 
-def add_reductions(d: Dialect) -> None:
-    _add_totals(d)
-    _add_extremes(d)
-    _add_statistics(d)
-
-
 def _finished(d: Dialect, x: Tensor, axis: Value, keepdims: Value, dtype: DType, values: Elements = None) -> Tensor:
     made = d.result(reduced(x, axis, keepdims), dtype, values)
     return suspicions.on_purpose(made) if keepdims is True else made
 
 
-def _add_totals(d: Dialect) -> None:
+def add_reductions(d: Dialect) -> None:
     def add_total(name: str, function: Callable[[list[Value]], Value]) -> None:
         @d.both(name)
         @d.function(f"nan{name}")
@@ -144,8 +138,6 @@ def _add_totals(d: Dialect) -> None:
         dtype = d.promote(source, dx if x is None else step)
         return d.result(reduced(source, integer(axis)), None if source.dtype == "bool" else d.floating(dtype))
 
-
-def _add_extremes(d: Dialect) -> None:
     def add_extreme(name: str, function: Callable[[Value, Value], Value]) -> None:
         @d.both(name)
         @d.function(f"a{name} nan{name}")
@@ -187,8 +179,6 @@ def _add_extremes(d: Dialect) -> None:
         _must_have_elements(x, axis)
         return made
 
-
-def _add_statistics(d: Dialect) -> None:
     @d.both()
     @d.function("nanmean")
     @with_out

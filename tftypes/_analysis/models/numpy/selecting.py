@@ -46,13 +46,6 @@ def item_at(d: Dialect, x: Tensor, key: Value) -> Tensor:
     return suspicions.on_purpose(made) if any(one is None for one in keys) else made
 
 
-def add_selecting(d: Dialect) -> None:
-    d.method.set("__getitem__", lambda self, key: item_at(d, self, key))
-    _add_taking(d)
-    _add_finding(d)
-    _add_sorting(d)
-
-
 def flat(d: Dialect, x: Tensor) -> Tensor:
     return d.new(layout.ravel(x.shape), x.dtype, x.values)
 
@@ -62,7 +55,14 @@ def lined(d: Dialect, x: Tensor, axis: Value) -> tuple[Tensor, int]:
     return (flat(d, x), 0) if axis is None else (x, place_of(x, axis))
 
 
-def _add_taking(d: Dialect) -> None:
+def _true_count(x: Tensor) -> Dim:
+    values = elements.numbers(x)
+    return None if values is None else sum(map(bool, values))
+
+
+def add_selecting(d: Dialect) -> None:
+    d.method.set("__getitem__", lambda self, key: item_at(d, self, key))
+
     @d.both()
     @with_out
     def take(a: Value, indices: Value, axis: Value = None, out: Value = None, mode: Value = "raise") -> Value:
@@ -94,13 +94,6 @@ def _add_taking(d: Dialect) -> None:
     def extract(condition: Value, arr: Value) -> Value:
         return compress(flat(d, d.array(condition)), arr)
 
-
-def _true_count(x: Tensor) -> Dim:
-    values = elements.numbers(x)
-    return None if values is None else sum(map(bool, values))
-
-
-def _add_finding(d: Dialect) -> None:
     def found(shape: Shape, values: elements.Elements = None) -> Tensor:
         return from_data(d.new(shape, d.default_int, values), "the number of elements that are not zero")
 
@@ -159,8 +152,6 @@ def _add_finding(d: Dialect) -> None:
     def ravel_multi_index(multi_index: Value, dims: Value, mode: Value = None, order: Value = "C") -> Value:
         return d.result(broadcast_all(*d.arrays(*sequence(multi_index))), d.default_int)
 
-
-def _add_sorting(d: Dialect) -> None:
     def lines(a: Value, axis: Value) -> tuple[Tensor, int]:
         x = d.array(a)
         return (x, 0) if x.shape == UNKNOWN and axis is not None else lined(d, x, axis)

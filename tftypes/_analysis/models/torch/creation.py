@@ -156,11 +156,8 @@ def arange(start: Value = 0, end: Value = None, step: Value = 1, *, dtype: Value
     start, end, step = bounds = [int(b) if isinstance(b, float) and b.is_integer() else b for b in bounds]
     if not all(isinstance(bound, (int, float)) for bound in bounds):
         return made(making.arange(reading.size(start), (reading.size(end),), reading.size(step)), result)
-    if (
-        not step
-        or not all(map(math.isfinite, bounds))
-        or (float in map(type, bounds) and dtypes.kind(result) != "float")
-    ):
+    is_truncated = float in map(type, bounds) and dtypes.kind(result) != "float"
+    if not step or not all(map(math.isfinite, bounds)) or is_truncated:
         return made((None,), result)
     length = math.ceil((end - start) / step)
     if length < 0:

@@ -1,6 +1,6 @@
 """Where the rows are that few models use. Each of those modules is loaded when one of its rows is first named."""
 
-from tftypes._analysis.models.table import HOMES
+from tftypes._analysis.models.table import add_homes
 
 COPIES = (
     "as_strided_copy detach_copy diagonal_copy expand_copy permute_copy select_copy split_copy squeeze_copy t_copy "
@@ -20,6 +20,5 @@ _NAMES = {
     "fake_quantize_per_tensor_affine frobenius_norm gradient is_same_size new_empty_strided norm_except_dim "
     "quantize_per_tensor sparse_coo_tensor vander",
 }
-for _home, _names in _NAMES.items():
-    for _name in _names.split():
-        HOMES[f"torch.{_name}"] = HOMES[f"torch.Tensor.{_name}"] = f"torch.{_home}"
+add_homes(_NAMES, "torch.", "torch.")
+add_homes(_NAMES, "torch.", "torch.Tensor.")

@@ -11,14 +11,12 @@ from tftypes._analysis.models.torch.numbers import made
 from tftypes._analysis.models.torch.promotion import inexact, summed
 from tftypes._analysis.models.torch.reductions import norm
 from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
+from tftypes._analysis.models.torch.selecting import patched
 from tftypes._analysis.rules import dtypes, layout, parts
 from tftypes._analysis.shapes import Unsure, locate, must_broadcast_to, ranked, with_rank
 from tftypes._analysis.values import Gap, Tensor, Value, has_gap
 
-
-@TORCH("fake_quantize_per_tensor_affine fake_quantize_per_channel_affine")
-def fake_quantize(input: Value, *settings: Value, **named_settings: Value) -> Tensor:
-    return tensor(input).like(tensor(input).shape)
+TORCH("fake_quantize_per_tensor_affine fake_quantize_per_channel_affine")(patched)
 
 
 @TORCH()

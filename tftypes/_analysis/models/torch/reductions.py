@@ -13,7 +13,7 @@ from tftypes._analysis.models.torch.elementwise import shape_of
 from tftypes._analysis.models.torch.numbers import exact, made, of_data
 from tftypes._analysis.models.torch.pointwise import maximum, minimum
 from tftypes._analysis.models.torch.promotion import inexact, must_be, promote, result_type, summed, widened
-from tftypes._analysis.models.torch.rows import BOTH, TORCH, Row
+from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
 from tftypes._analysis.rules import dtypes, elements, making, not_negative, parts, suspicions
 from tftypes._analysis.shapes import (
     UNKNOWN,
@@ -119,11 +119,8 @@ def _testing(fold: Fold) -> Row:
     def row(input: Value, dim: Value = None, keepdim: Value = False) -> Tensor:
         x = tensor(input)
         dtype = dtypes.mapped(x.dtype, lambda name: name if name == "uint8" else "bool")
-        return (
-            made(x.shape, dtype)
-            if isinstance(dim, (tuple, list)) and not dim
-            else reduced(x, dim, keepdim, dtype, fold)
-        )
+        has_no_axes = isinstance(dim, (tuple, list)) and not dim
+        return made(x.shape, dtype) if has_no_axes else reduced(x, dim, keepdim, dtype, fold)
 
     return row
 
@@ -216,8 +213,9 @@ def argsort(input: Value, dim: Value = -1, descending: Value = False, *, stable:
     return made(_along(tensor(input), dim), "int64")
 
 
-@BOTH()
-def msort(input: Value) -> Tensor:
+@BOTH("msort")
+@METHOD("__reversed__")
+def reordered(input: Value) -> Tensor:
     return tensor(input).like(tensor(input).shape)
 
 

@@ -42,12 +42,8 @@ def _key(key: Value) -> Value:
     for one in key if isinstance(key, tuple) else (key,):
         if type(one) is slice and isinstance(one.step, int) and one.step < 0:
             raise Clash("torch cannot slice with a negative step: use flip")
-        if (
-            isinstance(key, list)
-            and Gap in map(type, key)
-            and any(isinstance(getattr(k, "item", 0), Tensor) for k in key)
-        ):
-            raise Unsure
+    if isinstance(key, list) and any(type(one) is Gap and isinstance(one.item, Tensor) for one in key):
+        raise Unsure
     return key
 
 
@@ -115,11 +111,6 @@ def slices(x: Tensor, axis: int) -> tuple[Value, ...]:
 @BOTH()
 def unbind(input: Value, dim: Value = 0) -> Value:
     return slices(tensor(input), reading.integer(dim))
-
-
-@METHOD("__reversed__")
-def reverse(input: Value) -> Tensor:
-    return tensor(input).like(tensor(input).shape)
 
 
 def along(x: Tensor, axis: int, key: Value) -> Tensor:

@@ -122,18 +122,8 @@ class Stored(VisionDataset):
         return _length(self, "data")
 
 
-def _fill_digits(dataset: Value, count: Dim, classes: Dim) -> None:
-    side = _usual(dataset, 28)
-    dataset.data, dataset.targets = _array((count, side, side), "uint8", "torch"), _array((count,), "int64", "torch")
-    if _overrides(dataset, "_load_data"):
-        dataset.data = dataset.targets = host().unknown("what a subclass reads from a dataset's files")
-    _name_classes(dataset, classes)
-
-
-@SETS()
-class MNIST(Stored):
-    train_data = test_data = property(lambda self: self.data)
-    train_labels = test_labels = property(lambda self: self.targets)
+class Halved(Stored):
+    """It has a part for training and one for testing."""
 
     def __init__(
         self,
@@ -145,20 +135,31 @@ class MNIST(Stored):
     ) -> None:
         VisionDataset.__init__(self, root, None, transform, target_transform)
         self.train = train
-        _fill_digits(self, _by_part(self, train, 60_000, 10_000), 10)
+        self._fill_()
 
     def __getitem__(self, index: Value) -> Value:
         return _sample(self, _gray(_pick(self, "data", index)), _label())
 
 
-@SETS()
-class FashionMNIST(MNIST):
-    pass
+def _fill_digits(dataset: Value, count: Dim, classes: Dim) -> None:
+    side = _usual(dataset, 28)
+    dataset.data, dataset.targets = _array((count, side, side), "uint8", "torch"), _array((count,), "int64", "torch")
+    if _overrides(dataset, "_load_data"):
+        dataset.data = dataset.targets = host().unknown("what a subclass reads from a dataset's files")
+    _name_classes(dataset, classes)
 
 
 @SETS()
-class KMNIST(MNIST):
-    pass
+class MNIST(Halved):
+    train_data = test_data = property(lambda self: self.data)
+    train_labels = test_labels = property(lambda self: self.targets)
+
+    def _fill_(self) -> None:
+        _fill_digits(self, _by_part(self, self.train, 60_000, 10_000), 10)
+
+
+for _dataset in ("FashionMNIST", "KMNIST"):
+    SETS.set(_dataset, type(_dataset, (MNIST,), {}))
 
 
 @SETS()
@@ -187,35 +188,16 @@ class QMNIST(MNIST):
 
 
 @SETS()
-class USPS(Stored):
-    def __init__(
-        self,
-        root: Value,
-        train: Value = True,
-        transform: Value = None,
-        target_transform: Value = None,
-        download: Value = False,
-    ) -> None:
-        super().__init__(root, None, transform, target_transform)
-        count = _by_part(self, train, 7291, 2007)
+class USPS(Halved):
+    def _fill_(self) -> None:
+        count = _by_part(self, self.train, 7291, 2007)
         self.data, self.targets = _array((count, 16, 16), "uint8"), List([Gap(_label(), count)])
-
-    def __getitem__(self, index: Value) -> Value:
-        return _sample(self, _gray(_pick(self, "data", index)), _label())
 
 
 @SETS()
-class CIFAR10(Stored):
-    def __init__(
-        self,
-        root: Value,
-        train: Value = True,
-        transform: Value = None,
-        target_transform: Value = None,
-        download: Value = False,
-    ) -> None:
-        super().__init__(root, None, transform, target_transform)
-        self.train, count = train, _by_part(self, train, 50_000, 10_000)
+class CIFAR10(Halved):
+    def _fill_(self) -> None:
+        count = _by_part(self, self.train, 50_000, 10_000)
         self.data, self.targets = _array((count, 32, 32, 3), "uint8"), List([Gap(_label(), count)])
         _name_classes(self, None if _overrides(self, "meta") else 100 if isinstance(self, CIFAR100) else 10)
 

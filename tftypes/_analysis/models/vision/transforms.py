@@ -119,12 +119,7 @@ def _on_sample(change: Callable[[Value], Value], sample: Value) -> Value:
     """v2 looks inside a sample. What it does to a tensor goes by its class, so only a lone image's is known."""
     parts = list(sample.values()) if isinstance(sample, Dict) else sample
     if not isinstance(parts, (tuple, list)):
-        if (
-            isinstance(sample, Tensor)
-            and effects.is_tensor(sample)
-            and has_rank(sample.shape)
-            and len(sample.shape) < 3
-        ):
+        if effects.is_tensor(sample) and has_rank(sample.shape) and len(sample.shape) < 3:
             raise Unsure  # It may hold boxes.
         return change(sample)
     if has_gap(parts) or getattr(sample, "_cls_", None) or getattr(sample, "_lost_", None):

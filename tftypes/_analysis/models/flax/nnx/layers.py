@@ -80,11 +80,8 @@ class LinearGeneral(Module):
         inputs, outputs, self.axis = sizes(in_features), sizes(out_features), axes(self.axis)
         if len(ranked(inputs)) != len(self.axis or ()):
             raise Clash(f"it has {len(inputs)} sizes of input for {axes_text(len(self.axis or ()))}")
-        batch = (
-            ()
-            if self.batch_axis is None
-            else sizes(tuple(host().iterate(host().call_method(self.batch_axis, "values"))))
-        )
+        batch_sizes = () if self.batch_axis is None else host().call_method(self.batch_axis, "values")
+        batch = sizes(tuple(host().iterate(batch_sizes)))
         self.in_features, self.out_features = as_values(inputs), as_values(outputs)
         self.kernel = parameter(self, (*batch, *inputs, *outputs))
         self.bias = parameter(self, (*batch, *outputs), self.use_bias)

@@ -45,7 +45,7 @@ class LayerNorm(Module):
     def __init__(self, num_features: Value, *, rngs: Value, **options: Value) -> None:
         _make(locals(), epsilon=1e-6, reduction_axes=-1, feature_axes=-1)
 
-    def __call__(self, x: Value, *, mask: Value = None) -> Tensor:
+    def __call__(self, x: Value, mask: Value = None) -> Tensor:
         rules.must_have_axes(array(x), self.reduction_axes)
         return _normalised(self, x, self.feature_axes)
 
@@ -55,9 +55,7 @@ class RMSNorm(Module):
     def __init__(self, num_features: Value, *, rngs: Value, **options: Value) -> None:
         _make(locals(), epsilon=1e-6, reduction_axes=-1, feature_axes=-1, use_bias=False)
 
-    def __call__(self, x: Value, mask: Value = None) -> Tensor:
-        rules.must_have_axes(array(x), self.reduction_axes)
-        return _normalised(self, x, self.feature_axes)
+    __call__ = LayerNorm.__call__
 
 
 @NNX()

@@ -33,11 +33,8 @@ def _make(arguments: dict[str, Value], gates: int, layers: dict[str, bool]) -> N
     width = as_value(multiply(size(cell.hidden_features), gates))
     for at, (name, use_bias) in enumerate(layers.items()):
         inputs = cell.in_features if at < len(layers) // 2 else cell.hidden_features
-        setattr(
-            cell,
-            name,
-            Linear(inputs, width, use_bias=use_bias, dtype=cell.dtype, param_dtype=cell.param_dtype, rngs=rngs),
-        )
+        made = Linear(inputs, width, use_bias=use_bias, dtype=cell.dtype, param_dtype=cell.param_dtype, rngs=rngs)
+        setattr(cell, name, made)
     cell.rngs = forked(rngs, "carry") if cell.keep_rngs is True else None
 
 

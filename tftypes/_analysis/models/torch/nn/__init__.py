@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tftypes._analysis.models.reading import integer, sequence
-from tftypes._analysis.models.table import HOMES, Names
+from tftypes._analysis.models.table import Names, add_homes
 from tftypes._analysis.models.torch.nn import containers, functional, init  # noqa: F401
 from tftypes._analysis.models.torch.nn.layers import convolutions, linear, norms, plain  # noqa: F401
 from tftypes._analysis.models.torch.nn.module import NN
@@ -25,7 +25,7 @@ _LATER = {
     "utils": "utils",
     "wrappers": "DataParallel parallel quantized",
 }
-HOMES.update({f"torch.nn.{name}": f"torch.nn.{home}" for home, names in _LATER.items() for name in names.split()})
+add_homes(_LATER, "torch.nn.", "torch.nn.")
 
 _PARTS = """activation adaptive batchnorm channelshuffle container conv distance dropout flatten fold instancenorm lazy
     linear loss module normalization padding pixelshuffle pooling rnn sparse transformer upsampling"""

@@ -262,14 +262,7 @@ def _stored_parameters(container: Instance) -> Listing:
     entries = own.get("_entries_")
     if type(entries) is not tuple:
         raise Unsure
-    return [
-        (entry[0], own.get(entry[0], entry[1]))
-        if type(entry) is tuple
-        else entry
-        if type(entry) is Gap and type(entry.item) is tuple
-        else members.gap_of(entry.derived())
-        for entry in entries
-    ]
+    return [(one[0], own.get(one[0], one[1])) if type(one) is tuple else members.as_gap(one) for one in entries]
 
 
 def _store_parameter(container: Instance, key: Value, value: Value) -> None:

@@ -101,6 +101,11 @@ def gap_of(value: Value, length: Value = None) -> Gap:
     return Gap((name, value), length, name.cause)
 
 
+def as_gap(entry: Value) -> Gap:
+    """A stored entry that is no pair, as an undecided branch may leave it."""
+    return entry if type(entry) is Gap and type(entry.item) is tuple else gap_of(entry.derived())
+
+
 def children(module: Instance, *, registered_only: bool = False) -> Listing:
     """What `_modules` holds. With `registered_only`, without what was merely assigned and is not known."""
     own = module.__dict__
@@ -108,7 +113,7 @@ def children(module: Instance, *, registered_only: bool = False) -> Listing:
     listing: Listing = []
     for entry in added:
         if type(entry) is not tuple:
-            listing.append(entry if type(entry) is Gap and type(entry.item) is tuple else gap_of(entry.derived()))
+            listing.append(as_gap(entry))
         elif not isinstance(entry[0], str):
             listing.append(entry)
         elif entry[0] in own:

@@ -55,13 +55,9 @@ Names("torch.autograd").set("Variable", _variable)
 
 
 def _like(value: Value) -> Value:
-    return (
-        value.like(value.shape)
-        if isinstance(value, Tensor)
-        else value.derived("tensor")
-        if isinstance(value, Unknown)
-        else value
-    )
+    if isinstance(value, Tensor):
+        return value.like(value.shape)
+    return value.derived("tensor") if isinstance(value, Unknown) else value
 
 
 @Names("torch.autograd")("grad")

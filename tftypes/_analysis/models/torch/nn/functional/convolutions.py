@@ -28,17 +28,9 @@ def _finished(name: str, rank: int, shape: Shape, x: Tensor, weight: Value, bias
     return made(perhaps_batched(shape, rank + 1), shared_dtype(name, x, weight))
 
 
-def convolve(
-    name: str,
-    rank: int,
-    input: Value,
-    weight: Value,
-    bias: Value,
-    stride: Value,
-    padding: Value,
-    dilation: Value,
-    groups: Value,
-) -> Tensor:
+def convolve(name: str, rank: int, input: Value, weight: Value, bias: Value, groups: Value, *settings: Value) -> Tensor:
+    """The settings are the stride, the padding and the dilation."""
+    stride, padding, dilation = settings
     x, kernel, parts = operand(input), with_rank(tensor(weight).shape, rank + 2, "the weight"), size(groups)
     _must_fit(name, rank, x, multiply(kernel[1], parts))
     widths = padding if isinstance(padding, str) else setting(padding)
@@ -68,7 +60,7 @@ def _add(rank: int) -> None:
         dilation: Value = 1,
         groups: Value = 1,
     ) -> Tensor:
-        return convolve(f"conv{rank}d", rank, input, weight, bias, stride, padding, dilation, groups)
+        return convolve(f"conv{rank}d", rank, input, weight, bias, groups, stride, padding, dilation)
 
     @ALSO_IN_TORCH(f"conv_transpose{rank}d")
     def conv_transpose(

@@ -134,7 +134,7 @@ def _add(rank: int) -> None:
     def convolve(self: Module, input: Value, weight: Value, bias: Value) -> Tensor:
         if self.padding_mode in ("reflect", "circular"):
             resizing.pad(input, self._reversed_padding_repeated_twice, self.padding_mode)
-        settings = self.stride, self.padding, self.dilation, self.groups
+        settings = self.groups, self.stride, self.padding, self.dilation
         return convolutions.convolve(f"Conv{rank}d", rank, input, weight, bias, *settings)
 
     def forward(self: Module, input: Value) -> Value:

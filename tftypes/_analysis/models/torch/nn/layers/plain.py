@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from tftypes._analysis.models.reading import integer, sizes
+from tftypes._analysis.models.table import lookup
 from tftypes._analysis.models.torch import batches
 from tftypes._analysis.models.torch.common import tensor
 from tftypes._analysis.models.torch.nn.functional import activations, convolutions, linear, norms, resizing
@@ -207,19 +208,8 @@ def _avg_pool(
     divisor_override: Value = None,
 ) -> None:
     keep(locals(), stride=kernel_size if stride is None else stride)
-
-
-def _avg_pool_1d(
-    self: Module,
-    kernel_size: Value,
-    stride: Value = None,
-    padding: Value = 0,
-    ceil_mode: Value = False,
-    count_include_pad: Value = True,
-) -> None:
-    keep(
-        locals(), **_each(1, kernel_size=kernel_size, stride=kernel_size if stride is None else stride, padding=padding)
-    )
+    if isinstance(self, lookup("torch.nn.AvgPool1d")):
+        vars(self).update(_each(1, kernel_size=kernel_size, stride=self.stride, padding=padding))
 
 
 def _each(rank: int, **settings: Value) -> dict[str, Value]:
@@ -259,7 +249,7 @@ def _add_pools(rank: int) -> None:
     average = pooling("avg", "kernel_size stride padding ceil_mode")
     adaptive_maximum = pooling("adaptive_max", "output_size return_indices")
     layer(f"MaxPool{rank}d", None, maximum, _MAX_POOL, gives_tensor=False)
-    layer(f"AvgPool{rank}d", _avg_pool_1d if rank == 1 else _avg_pool, average, _AVG_POOL)
+    layer(f"AvgPool{rank}d", _avg_pool, average, _AVG_POOL)
     layer(f"LPPool{rank}d", None, pooling("lp", "norm_type kernel_size stride ceil_mode"), _LP_POOL)
     layer(f"AdaptiveMaxPool{rank}d", None, adaptive_maximum, _ADAPTIVE_MAX, gives_tensor=False)
     layer(f"AdaptiveAvgPool{rank}d", None, pooling("adaptive_avg", "output_size"), _ADAPTIVE_AVG)

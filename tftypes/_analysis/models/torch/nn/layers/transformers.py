@@ -82,26 +82,6 @@ class MultiheadAttention(Module):
         )
 
 
-def _set_up_layer(arguments: dict[str, Value], attentions: tuple[str, ...]) -> None:
-    self, width, hidden = arguments["self"], arguments["d_model"], arguments["dim_feedforward"]
-    dropout, shared = arguments["dropout"], {name: arguments[name] for name in ("bias", "device", "dtype")}
-    keep({"self": self}, norm_first=arguments["norm_first"])
-    for name in attentions:
-        part = MultiheadAttention(width, arguments["nhead"], dropout, batch_first=arguments["batch_first"], **shared)
-        setattr(self, name, part)
-    drop = lookup("torch.nn.Dropout")
-    self.linear1, self.dropout, self.linear2 = (
-        Linear(width, hidden, **shared),
-        drop(dropout),
-        Linear(hidden, width, **shared),
-    )
-    steps = range(1, len(attentions) + 2)
-    self.__dict__.update({f"norm{step}": LayerNorm(width, arguments["layer_norm_eps"], **shared) for step in steps})
-    self.__dict__.update({f"dropout{step}": drop(dropout) for step in steps})
-    activation = arguments["activation"]
-    self.activation = lookup(f"torch.nn.functional.{activation}") if activation in ("relu", "gelu") else activation
-
-
 def _residual(self: Module, x: Value, norm: Value, block: str, *arguments: Value) -> Value:
     current = host()
     if truth(self.norm_first):
@@ -139,7 +119,17 @@ def _layer_constructor(*attentions: str) -> Value:
         device: Value = None,
         dtype: Value = None,
     ) -> None:
-        _set_up_layer(locals(), attentions)
+        shared, drop = {"bias": bias, "device": device, "dtype": dtype}, lookup("torch.nn.Dropout")
+        keep({"self": self}, norm_first=norm_first)
+        for name in attentions:
+            setattr(self, name, MultiheadAttention(d_model, nhead, dropout, batch_first=batch_first, **shared))
+        self.linear1 = Linear(d_model, dim_feedforward, **shared)
+        self.dropout = drop(dropout)
+        self.linear2 = Linear(dim_feedforward, d_model, **shared)
+        steps = range(1, len(attentions) + 2)
+        self.__dict__.update({f"norm{step}": LayerNorm(d_model, layer_norm_eps, **shared) for step in steps})
+        self.__dict__.update({f"dropout{step}": drop(dropout) for step in steps})
+        self.activation = _get_activation_fn(activation) if activation in ("relu", "gelu") else activation
 
     return set_up
 
@@ -278,31 +268,16 @@ class Transformer(Module):
         dtype: Value = None,
     ) -> None:
         def stack(whole: type[Module], part: type[Module], count: Value) -> Module:
-            settings = (
-                dim_feedforward,
-                dropout,
-                activation,
-                layer_norm_eps,
-                batch_first,
-                norm_first,
-                bias,
-                device,
-                dtype,
-            )
+            settings = dim_feedforward, dropout, activation, layer_norm_eps, batch_first, norm_first
             norm = LayerNorm(d_model, layer_norm_eps, True, bias, device, dtype)
-            return whole(part(d_model, nhead, *settings), count, norm)
+            return whole(part(d_model, nhead, *settings, bias, device, dtype), count, norm)
 
+        if custom_encoder is None:
+            custom_encoder = stack(TransformerEncoder, TransformerEncoderLayer, num_encoder_layers)
+        if custom_decoder is None:
+            custom_decoder = stack(TransformerDecoder, TransformerDecoderLayer, num_decoder_layers)
         keep({"self": self}, d_model=d_model, nhead=nhead, batch_first=batch_first)
-        self.encoder = (
-            stack(TransformerEncoder, TransformerEncoderLayer, num_encoder_layers)
-            if custom_encoder is None
-            else custom_encoder
-        )
-        self.decoder = (
-            stack(TransformerDecoder, TransformerDecoderLayer, num_decoder_layers)
-            if custom_decoder is None
-            else custom_decoder
-        )
+        self.encoder, self.decoder = custom_encoder, custom_decoder
 
     def forward(
         self,
