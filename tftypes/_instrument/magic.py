@@ -88,8 +88,5 @@ def _listing(lines: Sequence[str], shapes: Mapping[int, list[str]]) -> Iterator[
         [len(text) for at, text in enumerate(texts, 1) if at in shapes and len(text) <= _FARTHEST_COLUMN] or [0]
     )
     for number, text in enumerate(texts, 1):
-        yield (
-            f"{number:>3} | {text.ljust(column)}  # {', '.join(shapes[number])}"
-            if number in shapes
-            else f"{number:>3} | {text}".rstrip()
-        )
+        shown = f"{text.ljust(column)}  # {', '.join(shapes[number])}" if number in shapes else text
+        yield f"{number:>3} | {shown}".rstrip()

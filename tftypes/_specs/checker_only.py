@@ -39,11 +39,10 @@ class CheckerOnlyImports(Mapping[str, Any]):
             __import__(module)
         found = sys.modules.get(module)
         if attribute is not None:
-            found = (
-                getattr(found, attribute, None)
-                if module == "tftypes"
-                else getattr(found, "__dict__", {}).get(attribute)
-            )
+            if module == "tftypes":
+                found = getattr(found, attribute, None)
+            else:
+                found = getattr(found, "__dict__", {}).get(attribute)
         return Unresolved(name, (), {}) if found is None else found
 
     def __iter__(self) -> Iterator[str]:

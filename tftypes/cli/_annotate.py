@@ -48,11 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
     command = _command(arguments)
     settings, sources = read_settings(os.getcwd(), [], [], arguments.exclude), Sources()
     for word in arguments.paths:
-        if (
-            word == "-"
-            or is_notebook(word)
-            or (os.path.exists(word) and not os.path.isdir(word) and not os.path.isfile(word))
-        ):
+        is_special = os.path.exists(word) and not os.path.isdir(word) and not os.path.isfile(word)
+        if word == "-" or is_notebook(word) or is_special:
             raise Error(f"{quoted(word)} is not a Python file or a folder")
     paths, _, unreadable = find_files(arguments.paths, settings.exclusions, sources)
     faults = dict.fromkeys(unreadable, "it cannot be read")

@@ -366,11 +366,10 @@ def _parts(form: Form, value: Value, where: str) -> Iterator[tuple[Form | None, 
         yield from ((part, value[at], f"{where}[{at}]") for at, part in enumerate(form.items))
     elif isinstance(form, forms.EachForm):
         for at, item in enumerate(value[:_MAX_ITEMS]):
-            yield (
-                (form.item, item.item, f"an item of {where}")
-                if type(item) is Gap
-                else (form.item, item, f"{where}[{at}]")
-            )
+            if type(item) is Gap:
+                yield form.item, item.item, f"an item of {where}"
+            else:
+                yield form.item, item, f"{where}[{at}]"
     elif isinstance(form, forms.MappingForm):
         yield from ((form.item, item, f"{where}[{describe(key)}]") for key, item in [*value.items()][:_MAX_ITEMS])
 

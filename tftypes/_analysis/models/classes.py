@@ -23,7 +23,7 @@ _F = TypeVar("_F", bound=Callable[..., object])
 _PYTHONS_OWN = frozenset(
     {"__module__", "__doc__", "__dict__", "__weakref__", "__slots__", "__annotations__", "__firstlineno__"}
     | {"__static_attributes__", "__annotate_func__", "__annotations_cache__", "_save_", "_restore_", "_merge_"}
-    | {"_forward_", "_framework_", "_layers_", "_weights_"}
+    | {"_forward_", "_framework_", "_layers_", "_weights_", "_listing_", "_fill_"}
 )
 
 

@@ -133,12 +133,7 @@ def reshape(x: Tensor, asked: Sequence[Value], result: Shape) -> None:
     if len(x.shape) < 3 or len(asked) != len(result) or x.values is not None:
         return
     sizes = (*x.shape, *result)
-    if (
-        None in sizes
-        or 0 in sizes
-        or not has_rank(sizes)
-        or (Expr in map(type, result) and any(map(_is_quotient, result)))
-    ):
+    if None in sizes or 0 in sizes or not has_rank(sizes) or any(map(_is_quotient, result)):
         return
     if len(asked) == 2 and _changes_batch(x.shape, *asked):
         message = f"this makes {shape_text(result)} of {x}, which changes the batch size"

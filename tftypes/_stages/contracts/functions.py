@@ -61,11 +61,8 @@ class StageFunction:
         self._starred_given = 0  # How many of `*args` a partial has filled.
         self.instance = instance_behind(function)
         inner, leading, given = _beneath(function)
-        if (
-            inspect.iscoroutinefunction(inner)
-            or inspect.isgeneratorfunction(inner)
-            or inspect.isasyncgenfunction(inner)
-        ):
+        tests = inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction
+        if any(test(inner) for test in tests):
             raise Error(f"stage {name!r} must return its result: it cannot be a coroutine or a generator")
         self._inner = inspect.unwrap(inner)
         try:

@@ -252,11 +252,9 @@ def isscalar(element: Value) -> Value:
 
 
 def _about(value: Value) -> Value:
-    return (
-        value.derived("bool")
-        if isinstance(value, Unknown)
-        else host().unknown("a test of an object's type", "", "bool")
-    )
+    if isinstance(value, Unknown):
+        return value.derived("bool")
+    return host().unknown("a test of an object's type", "", "bool")
 
 
 @numpy()

@@ -140,11 +140,10 @@ def add_counting(d: Dialect) -> None:
     ) -> Value:
         if not isinstance(sample, Tensor) or len(ranked(sample.shape)) != 2:
             raise Unsure
-        counts = (
-            [edge_count(bins)] * min(64, integer(sample.shape[1]))
-            if is_size(bins)
-            else list(map(edge_count, sequence(bins)))
-        )
+        if is_size(bins):
+            counts = [edge_count(bins)] * min(64, integer(sample.shape[1]))
+        else:
+            counts = list(map(edge_count, sequence(bins)))
         made = d.new(tuple(subtract(one, 1) for one in counts), d.default_float)
         return made, List(d.new((one,), None) for one in counts)
 

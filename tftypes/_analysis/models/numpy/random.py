@@ -180,11 +180,8 @@ def integers(
     is_scalar = isinstance(made, Unknown) and (dtype is not None or isinstance(self, Generator))
     if is_scalar and isinstance(dtype, Class) and (dtype.path or "").startswith("builtins."):
         return made
-    return (
-        NUMPY.result((), wanted)
-        if is_scalar or (isinstance(made, Tensor) and not made.shape and size is None)
-        else made
-    )
+    is_lone = isinstance(made, Tensor) and not made.shape and size is None
+    return NUMPY.result((), wanted) if is_scalar or is_lone else made
 
 
 @_method("seed", modern=False)

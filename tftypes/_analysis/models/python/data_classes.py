@@ -126,10 +126,7 @@ def _initialiser(cls: Class, every_field: list[Field], is_frozen: bool) -> Nativ
         if has_post_init:
             host().call_method(self, "__post_init__", *passed_on)
 
-    initialise.parameters = [  # type: ignore[attr-defined]
-        Parameter("self", "POSITIONAL_OR_KEYWORD"),
-        *[_parameter(one) for one in sorted(taken, key=lambda one: one.name not in positional)],
-    ]
+    initialise.parameters = parameters_of(taken, positional)  # type: ignore[attr-defined]
     # A row of this name is also called when some keywords are not known.
     return Native(initialise, f"{cls.name}.__init__.__call__")
 
@@ -138,10 +135,14 @@ def _default(one: Field) -> Value:
     return one.default if one.default_factory is ABSENT else host().call(one.default_factory)
 
 
-def _parameter(one: Field) -> Parameter:
-    default = one.default if one.default_factory is ABSENT else vague(())
-    kind = "KEYWORD_ONLY" if one.kw_only else "POSITIONAL_OR_KEYWORD"
-    return Parameter(one.name, kind, MISSING if default is ABSENT else default)
+def parameters_of(taken: list[Field], positional: list[str]) -> list[Parameter]:
+    """Those of an `__init__` that takes these fields."""
+    found = [Parameter("self", "POSITIONAL_OR_KEYWORD")]
+    for one in sorted(taken, key=lambda one: one.name not in positional):
+        default = one.default if one.default_factory is ABSENT else vague(())
+        kind = "POSITIONAL_OR_KEYWORD" if one.name in positional else "KEYWORD_ONLY"
+        found.append(Parameter(one.name, kind, MISSING if default is ABSENT else default))
+    return found
 
 
 def _comparison(symbol: str, names: list[str]) -> Native:

@@ -157,13 +157,11 @@ def _scalar(value: Value) -> Value:
 def _canonical(cls: Class, members: dict[str, Value]) -> list[str]:
     """The names that are no aliases, nor combinations of flags."""
     names = [name for name, one in members.items() if isinstance(one, Unknown) or one.__dict__["_name_"] == name]
-    values = [_value_of(members[name]) for name in names]
-    is_flag = FLAG in cls.mro
-    return [
-        name
-        for name, v in zip(names, values, strict=True)
-        if not (is_flag and isinstance(v, int) and v.bit_count() != 1)
-    ]
+    return [name for name in names if FLAG not in cls.mro or not _is_combination(_value_of(members[name]))]
+
+
+def _is_combination(value: Value) -> bool:
+    return isinstance(value, int) and value.bit_count() != 1
 
 
 def _matches(one: Value, value: Value) -> bool | None:

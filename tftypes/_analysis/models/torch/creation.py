@@ -254,12 +254,10 @@ def _measure(data: Value, leaves: list[Value], doubtful: list[Value], depth: int
     if depth > 16:
         raise Unsure
     host().spend(len(data) // 4)
-    shapes = dict.fromkeys(
-        _measure(
-            item.item if type(item) is Gap else item, doubtful if may_be_absent(item) else leaves, doubtful, depth + 1
-        )
-        for item in data
-    )
+    shapes: dict[Shape, None] = {}
+    for item in data:
+        found = doubtful if may_be_absent(item) else leaves
+        shapes[_measure(item.item if type(item) is Gap else item, found, doubtful, depth + 1)] = None
     inner, *others = shapes or [()]
     if 0 in inner:
         raise Unsure  # torch stops measuring at an empty row.

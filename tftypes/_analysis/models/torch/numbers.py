@@ -104,8 +104,8 @@ def number(x: Tensor, value: Value = None) -> Value:
     return host().unknown(what, remedy, free=True)
 
 
-def of_data(result: Tensor, what: str) -> Tensor:
+def of_data(result: Tensor, what: str, remedy: str = "") -> Tensor:
     """Say that a size of a new tensor depends on data."""
     if not result.is_known:
-        result.cause = host().unknown(what, free=True).cause
+        result.cause = host().unknown(what, remedy, free=True).cause
     return result

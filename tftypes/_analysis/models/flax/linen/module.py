@@ -27,7 +27,6 @@ from tftypes._analysis.values import (
     Instance,
     List,
     Native,
-    Parameter,
     Unknown,
     Value,
     has_gap,
@@ -371,17 +370,8 @@ def initialiser(fields: Iterable[Field], *, is_exact: bool) -> Callable[..., Non
         vars(self).update(given)
         host().call_method(self, "__post_init__")
 
-    initialise.parameters = [  # type: ignore[attr-defined]
-        Parameter("self", "POSITIONAL_OR_KEYWORD"),
-        *[_parameter(one, one.name in positional) for one in sorted(taken, key=lambda one: one.name not in positional)],
-    ]
+    initialise.parameters = data_classes.parameters_of(taken, positional)  # type: ignore[attr-defined]
     return initialise
-
-
-def _parameter(field: Field, is_positional: bool) -> Parameter:
-    default = field.default if field.default_factory is REQUIRED else Unknown()
-    kind = "POSITIONAL_OR_KEYWORD" if is_positional else "KEYWORD_ONLY"
-    return Parameter(field.name, kind, MISSING if default is REQUIRED else default)
 
 
 def _make_subclass(cls: Class, kw_only: Value = False, **keywords: Value) -> None:

@@ -148,12 +148,9 @@ def _sliced(items: Sequence[Value], part: slice) -> Sequence[Value]:
             is_clear = False
         if not is_clear or ((part.start or 0) < 0 and (part.stop or 0) > 0):
             count = -part.start if part.stop is None and part.step is None and (part.start or 0) < 0 else 0
-            is_shape = isinstance(items, Sizes) and 0 < count < 8  # Code that asks for the last sizes expects them.
-            return (
-                [*[any_of(items[: gaps[-1] + 1])] * (count - trailing), *items[gaps[-1] + 1 :]]
-                if is_shape
-                else [Gap(any_of(items))]
-            )
+            if isinstance(items, Sizes) and 0 < count < 8:  # Code that asks for the last sizes expects them.
+                return [*[any_of(items[: gaps[-1] + 1])] * (count - trailing), *items[gaps[-1] + 1 :]]
+            return [Gap(any_of(items))]
     return run(tuple(items).__getitem__, part)  # type: ignore[no-any-return]
 
 

@@ -9,6 +9,7 @@ from tftypes._analysis.models.torch.nn import members, views
 from tftypes._analysis.models.torch.nn.members import Listing
 from tftypes._analysis.models.torch.nn.module import NN, Module
 from tftypes._analysis.models.torch.nn.parameters import PARAMETER_KINDS, make_parameter
+from tftypes._analysis.models.torch.nn.views import View
 from tftypes._analysis.shapes import Unsure
 from tftypes._analysis.values import Gap, Instance, List, Tensor, Unknown, Value, has_gap
 
@@ -213,7 +214,9 @@ def _named(container: Instance) -> Listing:
 
 @NN()
 class ModuleDict(Module):
-    __getitem__, __contains__ = _get_named, _has_named
+    _listing_, __getitem__, __contains__ = _named, _get_named, _has_named
+    __len__, __iter__, clear = View.__len__, View.__iter__, View.clear
+    keys, values, items = View.keys, View.values, View.items
 
     def __init__(self, modules: Value = None) -> None:
         self.training = True
@@ -226,25 +229,6 @@ class ModuleDict(Module):
 
     def __delitem__(self, key: Value) -> None:
         views.remove(self, key)
-
-    def __len__(self) -> Value:
-        return views.count(_named(self))
-
-    def __iter__(self) -> Value:
-        return members.keys(_named(self))
-
-    def keys(self) -> Value:
-        return List(members.keys(_named(self)))
-
-    def values(self) -> Value:
-        return List(members.values(_named(self)))
-
-    def items(self) -> Value:
-        return List(_named(self))
-
-    def clear(self) -> None:
-        for key in list(members.keys(_named(self))):
-            self.__delitem__(key)
 
     def pop(self, key: Value) -> Value:
         found = _get_named(self, key)
@@ -311,7 +295,7 @@ class ParameterList(Module):
 
 @NN()
 class ParameterDict(Module):
-    __getitem__, __contains__, __setitem__ = _get_named, _has_named, _store_parameter
+    _listing_, __getitem__, __contains__, __setitem__ = _named, _get_named, _has_named, _store_parameter
     __len__, __iter__, clear, pop = ModuleDict.__len__, ModuleDict.__iter__, ModuleDict.clear, ModuleDict.pop
     keys, values, items, update = ModuleDict.keys, ModuleDict.values, ModuleDict.items, ModuleDict.update
 

@@ -7,6 +7,7 @@ from tftypes._analysis.models.table import Names
 from tftypes._analysis.models.torch.common import tensor
 from tftypes._analysis.models.torch.nn.operands import int_value, made, takes, truth
 from tftypes._analysis.models.torch.nn.views import count
+from tftypes._analysis.models.torch.numbers import of_data
 from tftypes._analysis.rules import total
 from tftypes._analysis.shapes import UNKNOWN, Clash, Shape, Unsure, has_rank, last, ranked, same_shape, with_rank
 from tftypes._analysis.values import Gap, List, Native, Record, Tensor, Unknown, Value, has_gap, record
@@ -36,9 +37,7 @@ def batch_of(packed: Value) -> Dim:
 
 
 def _by_data(result: Tensor, remedy: str = "annotate the result") -> Tensor:
-    if not result.is_known:
-        result.cause = host().unknown("the lengths of sequences in the data", remedy, free=True).cause
-    return result
+    return of_data(result, "the lengths of sequences in the data", remedy)
 
 
 def _longest(lengths: list[Dim]) -> Dim:

@@ -79,6 +79,9 @@ class View(Instance):
     def __init__(self, module: Instance, which: str) -> None:
         self._module_, self._which_ = module, which
 
+    def _listing_(self) -> Listing:
+        return _LISTERS[self._which_](self._module_)
+
     def __getitem__(self, key: Value) -> Value:
         return self.get(key, MISSING)
 
@@ -89,40 +92,40 @@ class View(Instance):
         remove(self._module_, key)
 
     def __contains__(self, key: Value) -> Value:
-        return contains(_listed(self), key)
+        return contains(self._listing_(), key)
 
     def __len__(self) -> Value:
-        return count(_listed(self))
+        return count(self._listing_())
 
     def __iter__(self) -> Value:
-        return members.keys(_listed(self))
+        return members.keys(self._listing_())
 
     def get(self, key: Value, default: Value = None) -> Value:
         if self._which_ == "parameters" and isinstance(key, str) and self._module_.__dict__.get(key, 0) is None:
             return None
-        return look_up(_listed(self), key, default)
+        return look_up(self._listing_(), key, default)
 
     def keys(self) -> Value:
-        return List(members.keys(_listed(self)))
+        return List(members.keys(self._listing_()))
 
     def values(self) -> Value:
-        return List(members.values(_listed(self)))
+        return List(members.values(self._listing_()))
 
     def items(self) -> Value:
-        return List(_listed(self))
+        return List(self._listing_())
 
     def copy(self) -> Value:
-        return as_dict(_listed(self))
+        return as_dict(self._listing_())
 
     def pop(self, key: Value, default: Value = MISSING) -> Value:
         found = self.get(key, default)
-        if contains(_listed(self), key) is not False:
+        if contains(self._listing_(), key) is not False:
             remove(self._module_, key)
         return found
 
     def clear(self) -> None:
-        for key in members.keys(_listed(self)):
-            remove(self._module_, key)
+        for key in list(members.keys(self._listing_())):
+            del self[key]
 
     def update(self, other: Value) -> None:
         for entry in list(pairs_of(other)):
@@ -131,7 +134,7 @@ class View(Instance):
 
     def move_to_end(self, key: Value, last: Value = True) -> None:
         moved = [(key, self.pop(key))]
-        members.set_children(self._module_, [*_listed(self), *moved] if last else [*moved, *_listed(self)])
+        members.set_children(self._module_, [*self._listing_(), *moved] if last else [*moved, *self._listing_()])
 
 
 _LISTERS: dict[str, Callable[..., Listing]] = {
@@ -144,7 +147,3 @@ _ADDERS: dict[str, Callable[..., None]] = {
     "parameters": members.put,
     "buffers": members.add_buffer,
 }
-
-
-def _listed(view: View) -> Listing:
-    return _LISTERS[view._which_](view._module_)

@@ -73,11 +73,8 @@ def gradients(
     materialize_grads: Value = False,
 ) -> Value:
     current = host()
-    if (
-        grad_outputs is None
-        and isinstance(outputs, Tensor)
-        and any(isinstance(n, int) and n > 1 for n in outputs.shape)
-    ):
+    has_several = isinstance(outputs, Tensor) and any(isinstance(n, int) and n > 1 for n in outputs.shape)
+    if grad_outputs is None and has_several:
         raise Clash(f"without grad_outputs the output must be a scalar, but it is {outputs}")
 
     def gradient(x: Value) -> Value:

@@ -140,12 +140,10 @@ def _upsample(
     recompute_scale_factor: Value = None,
 ) -> None:
     keep(locals(), name=type(self).__name__)
-    if isinstance(scale_factor, (tuple, int)):
-        self.scale_factor = (
-            tuple(float(one) if isinstance(one, int) else one for one in scale_factor)
-            if isinstance(scale_factor, tuple)
-            else float(scale_factor) or None
-        )
+    if isinstance(scale_factor, tuple):
+        self.scale_factor = tuple(float(one) if isinstance(one, int) else one for one in scale_factor)
+    elif isinstance(scale_factor, int):
+        self.scale_factor = float(scale_factor) or None
 
 
 _UPSAMPLE = layer("Upsample", _upsample, applying(resizing.interpolate, "size scale_factor mode"))
@@ -208,8 +206,8 @@ def _avg_pool(
     divisor_override: Value = None,
 ) -> None:
     keep(locals(), stride=kernel_size if stride is None else stride)
-    if isinstance(self, lookup("torch.nn.AvgPool1d")):
-        vars(self).update(_each(1, kernel_size=kernel_size, stride=self.stride, padding=padding))
+    if isinstance(self, lookup("torch.nn.AvgPool1d")):  # It alone keeps these as tuples.
+        keep({"self": self}, **_each(1, kernel_size=kernel_size, stride=self.stride, padding=padding))
 
 
 def _each(rank: int, **settings: Value) -> dict[str, Value]:
