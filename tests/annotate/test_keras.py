@@ -138,3 +138,19 @@ return x if mask is None else x * mask"""
     for shapes in product([(2, 3), (1, 1)], [(), (3,), (1, 3), (2, 1), (4, 2, 3)], [(2, 3), (1, 1)]):
         assert outcome(old, *shapes) == outcome(new, *shapes) == outcome(new, *shapes[:2]) == "works"
     assert outcome(new, (2, 3), (5, 3)) == outcome(new, (2, 3), (2, 4)) == "refused"
+
+
+def test_attention_with_a_flag_keeps_the_rank_that_build_spells(tmp_path):
+    built = "self.a = L.MultiHeadAttention(2, 2, use_bias=self.bias); self.a.build((None, None, 4), (None, None, 4))"
+    code = source("self.bias = bias", built, "return self.a(x, x)").replace("(self):", "(self, bias=True):")
+    layer = layer_in(annotate(tmp_path / "a.py", f"{code}\n\nM()(ops.ones((2, 3, 4)))\n"))
+    assert [outcome(layer(False), shape) for shape in [(2, 2, 3, 4), (1, 5, 4)]] == ["refused", "works"]
+
+
+def test_a_second_input_that_must_fit_the_built_width_costs_no_other_name(tmp_path):
+    built = "self.a = L.EinsumDense('abc,cd->abd', (None, 2)); self.a.build(shape)"
+    code = source("pass", built, "return self.a(x) + self.a(y)", "x, y")
+    text = annotate(tmp_path / "a.py", f"{code}\n\nM()(ops.ones((2, 3, 4)), ops.ones((2, 3, 4)))\n")
+    pairs = [(2, 3, 4), (1, 3, 4)], [(2, 3, 4), (5, 3, 4)], [(2, 3, 8), (2, 3, 4)]
+    layer = layer_in(text)()
+    assert [outcome(layer, *pair) for pair in pairs] == ["works", "refused", "refused"]

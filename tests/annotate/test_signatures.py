@@ -130,8 +130,8 @@ CASES = {
         "def f(x, mask=None):\n    b, t = x.shape\n    y = x[:, None] * rand(4, 1)\n"
         "    return y if mask is None else y * mask.unsqueeze(1)",
         "f(rand(2, 6), rand(2, 6) > 0)",
-        "x: A[Dynamic, Broadcast[T]], mask: A[[*AnyAxes, MaskAxis0, Broadcast[T]] | Shape[Dynamic]] | None=None"
-        " -> None",
+        "x: A[B, Broadcast[T]], mask: A[[*AnyAxes, Dynamic, Broadcast[T]] | Shape[Dynamic]] | None=None"
+        " -> A[*AnyAxes, Dynamic, Literal[4], Broadcast[T]]",
         ["f(rand(2, 6), rand(1) > 0)", "f(rand(2, 6), rand(4) > 0)", "f(rand(2, 6), rand(3, 4, 6) > 0)"],
         ["f(rand(2, 6), rand(2, 5) > 0)"],
     ),
@@ -357,6 +357,41 @@ CASES = {
         ["M()(rand(3, 4), rand(1, 5))"],
         ["M()(rand(3, 2, 4), rand(1, 2, 6))"],
     ),
+    "axes that the constructor chooses": (
+        layer(
+            ", row_axis, column_axis",
+            "self.a, self.b = row_axis, column_axis",
+            "x",
+            "assert 0 <= self.a < self.b < x.ndim; return x + 1",
+        ),
+        "M(1, 2)(rand(2, 3, 4))",
+        "x: A[*Lead, XAxis1, XAxis2] -> A[*Lead, XAxis1, XAxis2]",
+        ["M(0, 1)(rand(3, 2))", "M(0, 4)(rand(1, 1, 1, 1, 2))"],
+        ["M(0, 1)(rand(3))"],
+    ),
+    "an axis that may be None": (
+        "class M:\n    def __init__(self, axis):\n        self.axis = axis\n\n"
+        "    def f(self, x):\n        return x.sum(self.axis)",
+        "M(1).f(np.ones((2, 3)))",
+        "x: Tensor -> None",
+        ["M(None).f(np.ones(()))", "M((0, 1, 2)).f(np.ones((1, 2, 3)))"],
+        [],
+    ),
+    "a factor that may be a number": (
+        "def f(x, scale):\n    a, b = x.unflatten(-1, (2, -1)).unbind(-2)\n    return torch.cat([b, a], -1) * scale",
+        "f(rand(2, 4), rand(2, 4))",
+        "x: A[*AnyAxes, XAxis1], scale: Nest[A[[*AnyAxes, Broadcast[XAxis1]] | Shape[()]] | float]"
+        " -> A[*AnyAxes, XAxis1]",
+        ["f(rand(3, 6), 0.5)", "f(rand(6), 2)", "f(rand(6), rand(()))", "f(rand(6), rand(5, 1))"],
+        ["f(rand(3, 6), rand(4))"],
+    ),
+    "an epsilon without a default": (
+        layer(", norm_eps", "self.eps = norm_eps", "x", "return torch.mm(x + self.eps, rand(3, 2))"),
+        "M(0.1)(rand(2, 3))",
+        "x: A[Batch, Literal[3]] -> A[Batch, Literal[2]]",
+        ["M(1e-5)(rand(5, 3))"],
+        ["M(0.1)(rand(3))"],
+    ),
     "numpy": (
         "def f(x):\n    return x.sum(0)",
         "f(np.ones(3))",
@@ -394,15 +429,22 @@ def test_jax_gets_a_dtype(tmp_path):
     ("use", "expected"),
     [
         ("lax.scan(g, x, xs)", "c: A[CAxis0, CAxis1], _: Tensor -> None"),
-        ("g(x, 0), g(x[0], 0)", "c: Tensor, _ -> None"),
+        ("g(x, 0), g(x[0], 0)", "c: A[*AnyAxes, CAxis1], _ -> None"),
+        ("g(x, 0), g(x[0, 0], 0)", "c: Tensor, _ -> None"),
         ("g(x, 0), g", "c: Tensor, _ -> None"),
     ],
 )
-def test_a_nested_function_takes_the_rank_that_all_its_calls_give(use, expected, tmp_path):
+def test_a_nested_function_takes_the_ranks_that_its_calls_give(use, expected, tmp_path):
     code = f"def f(x, xs):\n    n, d = x.shape\n\n    def g(c, _):\n        return c.T.T, None\n\n    return {use}\n"
     path = tmp_path / "a.py"
     text = annotate(path, f"import jax.numpy as jnp\nfrom jax import lax\n{code}\nf(jnp.ones((2, 3)), jnp.ones(4))\n")
     assert last_signature(annotate(path, text)) == expected
+
+
+def test_a_nested_function_has_the_axes_that_its_caller_needs(tmp_path):
+    code = "def f(x):\n    def g(y):\n        return y.exp()\n\n    return g(x).tril()\n\n\nf(rand(2, 3))\n"
+    path = tmp_path / "a.py"
+    assert last_signature(annotate(path, annotate(path, HEAD + code))) == "y: A[*AnyAxes, YAxis0, YAxis1] -> None"
 
 
 def test_a_registered_keras_layer_keeps_its_width(tmp_path):

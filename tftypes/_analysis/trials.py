@@ -21,6 +21,7 @@ from tftypes._analysis.values import (
     Either,
     Function,
     Instance,
+    Measured,
     Raised,
     StaticMethod,
     Tensor,
@@ -34,6 +35,7 @@ from tftypes._sizes import Dim
 # What all the trials of one function may take. Later ones tell nothing.
 _MAX_STEPS = 10 * MAX_ENTRY_STEPS
 _RAISED = object()
+_UNORDERED = ({type(None)}, {type(None), int}, {type(None), Measured})
 
 Settings: TypeAlias = tuple[tuple[str, Sketch], ...]  # Some arguments of a constructor, or of a plain function.
 
@@ -128,6 +130,11 @@ class Trying(Interpreter):
             self.throw(TypeError, f"a tuple has no {symbol}")
         return super().arithmetic(symbol, left, right)
 
+    def comparison(self, symbol: str, left: Value, right: Value) -> Value:
+        if {type(left), type(right)} in _UNORDERED and symbol not in ("==", "!="):
+            self.throw(TypeError, f"None has no {symbol}")
+        return super().comparison(symbol, left, right)
+
     def find_attribute(self, owner: Value, name: str, *, plainly: bool = False) -> Value:
         if name == "shape" and type(owner) in (int, tuple) and isinstance(self.frame.node, ast.Attribute):
             self.throw(AttributeError, name)
@@ -149,7 +156,8 @@ class Trying(Interpreter):
 
     def _parameter_named(self, name: str, hint: Value) -> Value:
         """One such as `eps=1e-5` may be any number, but is not taken to be a tensor, which would hide every shape."""
-        given, hint = dict(self._settings), Unknown(kind="float") if name in self._floats else hint
+        is_float = name in self._floats or name.rpartition("_")[2] in ("eps", "epsilon")
+        given, hint = dict(self._settings), Unknown(kind="float") if is_float else hint
         return value_of(given[name]) if name in given else super()._parameter_named(name, hint)
 
     def _receiver(self, settings: Settings) -> tuple[Value, ...]:

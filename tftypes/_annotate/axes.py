@@ -78,7 +78,8 @@ class Axes:
         self.symbols = dict(own)
         for _ in range(_MAX_ROUNDS):
             trial = next(self._bench.trials(self._bench.tensors(self._bench.shapes(self.spread(self.symbols)))))
-            clashing = [(slot, pair) for pair in trial.conflicts for slot in own if own[slot] in pair]
+            # Of two that clash, the first stays: a layer may have been built for it.
+            clashing = [(slot, pair) for pair in trial.conflicts for slot in reversed(own) if own[slot] in pair]
             if not clashing:
                 break
             slot, pair = clashing[0]

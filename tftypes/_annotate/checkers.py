@@ -27,6 +27,7 @@ def without_reports(
         parameters = _reconciled(function, written)
         barred = untyped.reach(function)
         barred |= {name for name, hint in parameters.items() if _is_optional(hint) and _none_is_news(function, name)}
+        barred |= {name for name, hint in parameters.items() if isinstance(hint, Group) and "float" in hint.parts}
         # Once `x` has a type, `x.masked_fill(mask, 0)` is checked, and `if exists(mask)` does not rule out None.
         barred |= {callee.partition(".")[0] for callee, _ in arguments_that_may_be_none(function)}
         if function.name in stored and result not in parameters.values():

@@ -1,11 +1,11 @@
 """Which other ranks and dtypes a function takes, besides those that it was seen with."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, product
 from math import prod
 
 from tftypes._analysis.shapes import Shape
-from tftypes._analysis.sketches import Items, Sketch
+from tftypes._analysis.sketches import Items, Other, Sketch, TensorType
 from tftypes._analysis.trials import Settings
 from tftypes._annotate.bench import Bench, Slot, is_followed
 
@@ -16,6 +16,7 @@ _INSTEAD = {
     "Complex": ("float32",),
 }
 _NOT_ONE = 4
+_MAX_PLACES = 2
 _USUAL_IN_JAX = {"int64": "int32"}
 
 
@@ -23,9 +24,10 @@ class Latitude:
     """With all settings open little fails, so these trials use those of a call that was seen.
 
     `counts` are the settings that may give the number of axes. One of them is tried with each value that could fit.
+    So are `places`, which choose an axis, where a tensor has fewer axes.
     """
 
-    def __init__(self, bench: Bench, seen: Sequence[Settings], counts: Settings) -> None:
+    def __init__(self, bench: Bench, seen: Sequence[Settings], counts: Settings, places: Settings) -> None:
         self._bench = bench
         self.settings: Settings
         usable = [*islice((one for one in (*seen, ()) if not next(bench.trials({}, settings=one)).fails), 1)]
@@ -38,6 +40,8 @@ class Latitude:
                 self._count = ((name, value),)
                 self._variants = [(*self.settings, (name, other)) for other in range(most + 3)]
                 break
+        is_few = len(places) <= _MAX_PLACES and not bench.fails({}, settings=(*self.settings, *places))
+        self._places = [name for name, _ in places if is_few]
 
     def ranks(self) -> list[dict[str, int]]:
         """The ranks of all tensors in each way of calling it that may work. The example's come first."""
@@ -86,8 +90,18 @@ class Latitude:
         settings = tuple((dict(self.settings) | {setting: 1}).items())
         return not self._bench.refuses({slot: _NOT_ONE}, settings=settings)
 
-    def _may_work(self, changed: Mapping[str, Sketch]) -> bool:
-        return not self._is_usable or not all(self._bench.fails(changed, changed, one) for one in self._variants)
+    def _may_work(self, changed: Mapping[str, TensorType]) -> bool:
+        bench, ranks = self._bench, {path: len(one.shape) for path, one in changed.items()}
+        # A tuple of axes may make up for more of them.
+        names = self._places if all(rank < bench.ranks[path] for path, rank in ranks.items()) else []
+        reach = max((bench.ranks | ranks).values()) + 1
+        values: list[Sketch] = [*sorted(range(-reach, reach), key=abs), Other.NONE]
+        return not self._is_usable or not all(
+            bench.fails(changed, changed, one)
+            or bench.fails(changed, changed, (*one, *zip(names, chosen, strict=True)))
+            for one in self._variants
+            for chosen in product(values, repeat=len(names))
+        )
 
 
 def _reshaped(shape: Shape, rank: int) -> Iterator[Shape]:

@@ -31,9 +31,10 @@ def layouts(bench: Bench, axes: Axes, ranks: Ranks, *, keeps: bool) -> list[Layo
     `keeps` says whether the class can keep a rank.
     """
     best = _layouts(bench, axes, ranks, {}, keeps)
+    followers = {slot.tensor for slot in axes.broadcasts if axes.leaders[slot] != slot}
     for path, usual in reversed(bench.ranks.items()):
         fewer = {one[path] for one in ranks if one[path] < (usual if path in bench.optional else min(usual, 1))}
-        if fewer and (keeps or path in bench.optional):
+        if fewer and (keeps or path in bench.optional | followers):
             other = _layouts(bench, axes, ranks, best[0].lower | {path: tuple(sorted(fewer, reverse=True))}, keeps)
             best = max(best, other, key=lambda one: len(one[0].partners) - len(one[0].void))
     return best

@@ -8,7 +8,7 @@ import ast
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from tftypes._analysis.shapes import has_rank
+from tftypes._analysis.shapes import Shape, has_rank
 from tftypes._analysis.sketches import Call, Items, Other, Sketch, TensorType
 from tftypes._analysis.trials import Settings, Trying
 from tftypes._annotate import reading
@@ -28,6 +28,7 @@ from tftypes._sizes.terms import Named, Variadic, is_closed
 _MAX_SETTINGS_TRIED = 8
 _ABOUT_RANK = re.compile(r"(^|_)(n?dims|ndim|rank|axis|axes|spatial|dimensions?|dimensionality)($|_)")
 _COUNTS_AXES = re.compile(r"(^|_)(n?dims|ndim|rank|dimensions|dimensionality)$")
+_CHOOSES_AN_AXIS = re.compile(r"(^|_)axis$")
 
 
 def signatures_of(
@@ -44,7 +45,7 @@ def signatures_of(
     outers = {one: outer for outer in functions for one in outer.body}
     for function in functions:
         if function.lineno in wanted and reading.may_be_annotated(function):
-            known = _ranks_of_nested(machine, outers[function], function, imports) if function in outers else {}
+            known = _shapes_of_nested(machine, outers[function], function, imports) if function in outers else {}
             machine.select(function.lineno)
             optional = reading.parameters_given(function, given_none)
             study = _Study(machine, function, owners.get(function), imports, calls, optional)
@@ -52,19 +53,22 @@ def signatures_of(
     return without_reports(tree, imports, found)
 
 
-def _ranks_of_nested(
+def _shapes_of_nested(
     machine: Trying, outer: ast.FunctionDef, inner: ast.FunctionDef, imports: Mapping[str, str]
-) -> dict[str, int]:
-    """If all its calls can be seen, the rank of each parameter that has the same in all."""
+) -> dict[str, list[Shape]]:
+    """If all its calls can be seen, the shapes of each parameter that is a tensor in all."""
     sites = reading.calls_of_nested(outer, inner, imports)
     calls = machine.calls_within(outer.lineno, inner) if sites else []
     if not calls or sites - {site for site, _ in calls}:
         return {}
-    ranks = [
-        {(name, len(x.shape)) for name, x in call.arguments if isinstance(x, TensorType) and has_rank(x.shape)}
-        for _, call in calls
-    ]
-    return dict(set.intersection(*ranks))
+    given = [{name: x.shape for name, x in call.arguments if isinstance(x, TensorType)} for _, call in calls]
+    return {name: [one[name] for one in given] for name in given[0] if all(name in one for one in given)}
+
+
+def _nearest_rank(rank: int, shapes: Sequence[Shape]) -> int:
+    """Within those that the shapes can have."""
+    least = min(len(shape) - (not has_rank(shape)) for shape in shapes)
+    return min(max(rank, least), max(map(len, shapes))) if all(map(has_rank, shapes)) else max(rank, least)
 
 
 class _Study:
@@ -96,14 +100,14 @@ class _Study:
             for call in self._calls
         ]
 
-    def signature(self, known_ranks: Mapping[str, int]) -> Signature:
+    def signature(self, known: Mapping[str, Sequence[Shape]]) -> Signature:
         has_shapes = any(name.endswith(("Shape", "Nest")) for name in reading.names_in_annotations(self._function))
         if not self._parameters and (has_shapes or not self._calls):
             return Signature({})
         bench = self._bench()
-        latitude = Latitude(bench, self._seen_settings(), self._seen_counts())
+        latitude = Latitude(bench, self._seen_settings(), *map(self._seen_ints, (_COUNTS_AXES, _CHOOSES_AN_AXIS)))
         families = self._families(bench, latitude)
-        shapes = self._shapes(bench, latitude, known_ranks)
+        shapes = self._shapes(bench, latitude, known)
         result, hints = shapes.result, {path: TensorHint() for path in families} | shapes.hints
         hints |= {path: hints[path]._replace(dtype=family) for path, family in families.items()}
         if result is Other.UNKNOWN:
@@ -129,9 +133,9 @@ class _Study:
         every = (tuple(pair for pair in call.arguments if _is_setting(*pair)) for call in self._constructions)
         return list(dict.fromkeys(filter(None, every)))[:_MAX_SETTINGS_TRIED]
 
-    def _seen_counts(self) -> Settings:
+    def _seen_ints(self, names: re.Pattern[str]) -> Settings:
         given = (pair for call in self._constructions for pair in call.arguments if isinstance(pair[1], int))
-        return tuple(dict.fromkeys(pair for pair in given if _COUNTS_AXES.search(pair[0])))
+        return tuple(dict.fromkeys(pair for pair in given if names.search(pair[0])))
 
     def _lasting(self, bench: Bench, axes: Axes, latitude: Latitude) -> set[str]:
         """The settings that can size an axis for the instance. A size that no instance was built for rules one out."""
@@ -146,10 +150,12 @@ class _Study:
                 found.discard(name)
         return found
 
-    def _shapes(self, bench: Bench, latitude: Latitude, known_ranks: Mapping[str, int]) -> Shapes:
-        axes, (seen_ranks, *others) = Axes(bench, reading.numbers_in(self._function)), latitude.ranks()
-        certain = known_ranks.items() & seen_ranks.items()
-        ranks = [seen_ranks, *({**one, **dict(certain)} for one in others)]
+    def _shapes(self, bench: Bench, latitude: Latitude, known: Mapping[str, Sequence[Shape]]) -> Shapes:
+        axes = Axes(bench, reading.numbers_in(self._function))
+        certain = [
+            name for name, rank in bench.ranks.items() if name in known and _nearest_rank(rank, known[name]) == rank
+        ]
+        ranks = [one | {name: _nearest_rank(one[name], known[name]) for name in certain} for one in latitude.ranks()]
         tensors = [{path: one for path, one in seen.items() if isinstance(one, TensorType)} for seen in self._seen]
         shaped = [{path: one.shape for path, one in call.items() if has_rank(one.shape)} for call in tensors]
         usual = [
@@ -229,6 +235,8 @@ class _Study:
         if isinstance(hint, TensorHint) and not one.declared and not self._is_input(name):
             if all(isinstance(term, Variadic) for term in hint.shape) and latitude.takes_a_number(name):
                 return None
+            if 0 in hint.lower_ranks and latitude.takes_a_number(name):
+                return Group("|", (hint, "float", *["None"] * one.is_optional))
             if (
                 hint.cls == "Tensor"
                 and self._converts()

@@ -107,6 +107,8 @@ def test_a_keyword_that_may_be_given_is_tried_both_ways(tmp_path):
         if torch.cuda.is_available():
             options["device"] = "cuda"
         reveal_shape(torch.zeros(2, 3, **options))  # is float32[2, 3]
+        either = {"device": "cuda"} if torch.cuda.is_available() else {}
+        reveal_shape(torch.zeros(2, 3, **either))  # is float32[2, 3]
         torch.zeros(2, 3).view(-2)  # err
     """
     holds(tmp_path, program)

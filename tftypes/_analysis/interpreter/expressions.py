@@ -218,7 +218,7 @@ class Expressions(Operators):
             if node.arg is not None:
                 keywords[node.arg] = value
                 continue
-            pairs, lost = self.entries_of(value)
+            pairs, lost = self.entries_of(value := self._as_one_mapping(value))
             for name, item in pairs:
                 if not isinstance(name, str) or name in keywords:
                     self.throw(TypeError, "a keyword that is repeated, or is no string")
@@ -228,13 +228,17 @@ class Expressions(Operators):
                 keywords[MORE] = value._lost_ if is_alone else lost
         return keywords
 
+    def _as_one_mapping(self, mapping: Value) -> Value:
+        if not isinstance(mapping, Either):
+            return mapping
+        options = [Dict(*self.entries_of(one)) for one in mapping.options if one is not MISSING and one is not None]
+        for other in options[1:]:
+            options[0]._merge_(other._save_(), self.join)
+        return options[0]
+
     def entries_of(self, mapping: Value) -> tuple[list[tuple[Value, Value]], Unknown | None]:
         """What `**mapping` gives, and what any other entries would be."""
-        if isinstance(mapping, Either):
-            options = [Dict(*self.entries_of(one)) for one in mapping.options if one is not MISSING and one is not None]
-            for other in options[1:]:
-                options[0]._merge_(other._save_(), self.join)
-            mapping = options[0]
+        mapping = self._as_one_mapping(mapping)
         if isinstance(mapping, Unknown):
             return [], mapping.derived()
         if isinstance(mapping, Dict):

@@ -209,6 +209,7 @@ FAULTS = [
     "L.MultiHeadAttention(2, 3)(z(2, 4, 5), z(2, 6, 5), attention_mask=z(2, 4, 4))",
     "built(L.MultiHeadAttention(2, 3), z(2, 4, 5), z(2, 4, 5))(z(2, 3, 4, 5), z(2, 3, 4, 5))",
     "L.MultiHeadAttention(2, 3)(z(4, 5), z(4, 5))",
+    "built(L.MultiHeadAttention(2, 3), z(2, 4, 5), z(2, 4, 5))._compute_attention(*[z(2, 4, 2, 3)] * 3, z(4))",
     "L.MultiHeadAttention(2, 3)(z(2, 3, 4, 5), z(2, 3, 4, 5), attention_mask=z(2, 1, 4))",
     "L.Attention()([z(2, 4, 5), z(2, 6, 7)])",
     "built(L.EinsumDense('ab,bc->ac', 3), z(2, 4))(z(2, 5))",

@@ -15,7 +15,7 @@ from tftypes._analysis.models.keras.layers.defining import (
     tensor,
     weight,
 )
-from tftypes._analysis.models.keras.members import run
+from tftypes._analysis.models.keras.members import own_method, run
 from tftypes._analysis.models.keras.specs import class_name, conflict, must_have_rank, size_along
 from tftypes._analysis.models.keras.tensors import is_symbolic
 from tftypes._analysis.models.keras.trees import flat
@@ -41,8 +41,9 @@ def _project(layer: Value, name: str, shape: Shape, inputs: str, outputs: tuple[
     setattr(layer, f"_{name}_dense", dense)
     try:
         dense.build(tuple(map(size_value, (None, *last(shape, len(inputs))[1]))))
-    finally:  # Only the bias may be in doubt.
-        demand(dense, ndim=len(shape) if has_rank(shape) and name != "output" else None)
+    except Unsure:  # The other parts are built all the same.
+        dense.built = "kernel" in vars(dense)
+    demand(dense, ndim=len(shape) if has_rank(shape) and name != "output" else None)
 
 
 def _build_projections(layer: Value, shapes: tuple[Value, ...], heads: list[tuple[Dim, Dim]], outputs: Shape) -> None:
@@ -155,6 +156,11 @@ class MultiHeadAttention(Layer):
         query = tensor(query)
         key, value = (x if has_rank(x.shape) else x.like((None,) * 4) for x in map(tensor, (key, value)))
         _must_have_places(self, query, len(query.shape) - 3, attention_mask)
+        is_flat = (
+            isinstance(attention_mask, Tensor) and has_rank(attention_mask.shape) and len(attention_mask.shape) < 2
+        )
+        if is_flat and own_method(self, "_masked_softmax") is None:
+            raise Clash(f"{class_name(self)} takes a mask of queries by keys, but it is {attention_mask!r}")
         if not _is_over_one_axis(self, 4, query, key, value):
             raise Unsure
         _must_agree(self, "a key and a value of one length", key, value, 1)

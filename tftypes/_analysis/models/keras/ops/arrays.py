@@ -7,12 +7,13 @@ from tftypes._analysis.models.keras.ops.dialect import KERAS, under
 from tftypes._analysis.models.numpy import kernels
 from tftypes._analysis.models.numpy.elementwise import KERNELS, apply
 from tftypes._analysis.models.numpy.kernels import Kernel
+from tftypes._analysis.models.reading import axes
 from tftypes._analysis.models.tensorflow.creation import range_length
 from tftypes._analysis.models.tensorflow.dynamic import StaticShape, shape_given
 from tftypes._analysis.models.tensorflow.members import item_at
 from tftypes._analysis.models.tensorflow.operands import listed, number
 from tftypes._analysis.rules import dtypes
-from tftypes._analysis.shapes import Unsure, element_count, has_rank
+from tftypes._analysis.shapes import Unsure, element_count, has_rank, locate
 from tftypes._analysis.values import Gap, Measured, Tensor, Value, shape_value, size_value
 
 numpy = under("numpy")
@@ -48,7 +49,6 @@ _BORROWED = {
     "x shift / axis": "roll",
     "x fill_value / dtype": "full_like",
     "x x_min x_max /": "clip",
-    "x source destination /": "moveaxis",
     "x axis1 axis2 /": "swapaxes",
     "x q / axis -method keepdims": "quantile percentile nanquantile nanpercentile",
     "x indices_or_sections /": "hsplit vsplit dsplit",
@@ -170,6 +170,15 @@ def pad(x: Value, pad_width: Value, mode: Value = "constant", constant_values: V
     if isinstance(pad_width, Tensor) and dtypes.kind(pad_width.dtype) != "int":
         raise Unsure
     return given.like(KERAS.rows["pad"](given, pad_width).shape)
+
+
+@numpy()
+def moveaxis(x: Value, source: Value, destination: Value) -> Tensor:
+    given = KERAS.array(x)
+    places = [locate(given.shape, one) for one in axes(destination) or ()] if has_rank(given.shape) else []
+    if len(set(places)) < len(places):  # TensorFlow and jax let two axes go to one place.
+        return given.like((None,) * len(given.shape))
+    return KERAS.array(_fresh(_numpys("moveaxis", given, source, destination), x))
 
 
 @numpy()
