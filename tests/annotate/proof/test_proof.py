@@ -19,9 +19,9 @@ pytestmark = pytest.mark.slow
 BOUNDS = {
     "vit_pytorch": (0.9, 0.8),
     "esm2quinox": (0.9, 0.8),
-    "keras_hub": (0.75, 0.7),
-    "keras_hub.more": (0.65, 0.55),
-    "pdequinox": (0.65, 0.05),
+    "keras_hub": (0.88, 0.73),
+    "keras_hub.more": (0.8, 0.7),
+    "pdequinox": (0.73, 0.06),
 }
 
 
