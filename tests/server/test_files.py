@@ -124,6 +124,19 @@ def test_half_typed_code_keeps_the_last_good_hints(editor):
     assert editor.diagnostics("model.py") == [] and editor.actions("model.py", "def forward") == {}
 
 
+def test_half_typed_code_has_no_hint_on_another_statement(editor):
+    lines = "a = torch.zeros(1)\nb = torch.zeros(2, 2)\n"
+    editor.open("a.py", f"import torch\ndef f(x, y):\n    pass\n{lines}c = a[None]\nf(a, b)\n")
+    editor.replace("a.py", lines, "if a\n    a = torch.zeros(1)\n    b = torch.zeros(2, 2).\n")
+    editor.replace("a.py", "c = a", "# c = a")
+    editor.replace("a.py", "(x, y)", "(x, w=, y)")
+    assert editor.hints("a.py") == {
+        "def f(x": ": float32[1]",
+        "a = torch.zeros(1)": "float32[1]",
+        "b = torch.zeros(2, 2).": "float32[2, 2]",
+    }
+
+
 def test_a_file_that_was_never_python_says_so(editor):
     editor.open("a.py", ZEROS + "y = (\n")
     [note] = editor.diagnostics("a.py")

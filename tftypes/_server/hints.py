@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 from lsprotocol import types
 
-from tftypes._analysis.findings import Binding
+from tftypes._analysis.findings import Binding, Place
 from tftypes._analysis.interpreter.sightings import vagueness
 from tftypes._project.generalising import generalised, says_something
-from tftypes._server.positions import Positions
+from tftypes._server.positions import IfEdited, Positions
 from tftypes._server.views import View
 
 _MOST_LISTED = 12
@@ -28,8 +28,10 @@ Hints: TypeAlias = dict[Spot, list[Binding]]
 def placed(bindings: Sequence[Binding], positions: Positions) -> Hints:
     hints: Hints = {}
     for place, group in groupby(bindings, key=lambda binding: binding.place):
-        if found := positions.position(place.end_line, place.end_column, is_lenient=True):
-            hints[Spot(found[0], found[1].line, found[1].character)] = list(group)
+        named = list(group)
+        if_edited: IfEdited = "kept before the edit" if named[0].is_parameter else "at the end"
+        if found := positions.position(place.end_line, place.end_column, if_edited):
+            hints[Spot(found[0], found[1].line, found[1].character)] = named
     return hints
 
 
@@ -37,9 +39,13 @@ def preview(former: View, bindings: Sequence[Binding], positions: Positions) -> 
     """The hints of an earlier text, in their new places, with what a run that is not over has changed so far."""
     moved = Positions(former.positions.checked, positions.current, positions.units)
     hints, fresh = placed(former.bindings, moved), placed(bindings, positions)
-    lines = {spot[:2] for spot in fresh.keys() - hints.keys()}
+    lines = {line for spot in fresh.keys() - hints.keys() for line in _lines_of(spot, fresh[spot][0].place)}
     hints = {spot: one for spot, one in hints.items() if spot in fresh or spot[:2] not in lines}
     return hints | {spot: one for spot, one in fresh.items() if spot not in hints or _supersedes(one, hints[spot])}
+
+
+def _lines_of(spot: Spot, place: Place) -> list[tuple[str, int]]:
+    return [(spot.uri, spot.line - up) for up in range(place.end_line - place.line + 1)]
 
 
 def _supersedes(fresh: list[Binding], former: list[Binding]) -> bool:

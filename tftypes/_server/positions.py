@@ -1,7 +1,8 @@
 """Between the analyser's places, in the text that was checked, and the editor's positions, in the text as it is now."""
 
+from collections.abc import Iterator
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from lsprotocol import types
 
@@ -9,12 +10,20 @@ from tftypes._analysis.findings import Place
 from tftypes._analysis.program.drafts import shared_length
 from tftypes._server.documents import BOM, Document, Page, Units
 
+# How much of a changed line must be left for it to count as the same one.
+_LEAST_LIKENESS = 0.6
+_MAX_LINES_COMPARED = 20
+
+
+# What becomes of a position on a line that is being edited.
+IfEdited: TypeAlias = Literal["lost", "at the end", "kept before the edit"]
+
 
 class _Moves(NamedTuple):
     """Where the lines of the checked text are now."""
 
     kept: dict[int, int]
-    edited: dict[int, int]
+    edited: dict[int, int]  # Those that are still like what they were.
 
 
 class Positions:
@@ -36,18 +45,22 @@ class Positions:
             return None
         return types.Location(start[0], types.Range(start[1], end[1]))
 
-    def position(self, line: int, column: int, *, is_lenient: bool = False) -> tuple[str, types.Position] | None:
-        """In which page, and where. With `is_lenient`, anything on a line that is being edited is at its end."""
+    def position(self, line: int, column: int, if_edited: IfEdited = "lost") -> tuple[str, types.Position] | None:
+        """In which page, and where."""
         at, row = self._page_and_row(line)
         if at >= len(self.current.pages):
             return None
         page, moves = self.current.pages[at], self._moves.get(at)
         if moves and row not in moves.kept:
-            if not (is_lenient and row in moves.edited):
+            if if_edited == "lost" or row not in moves.edited:
                 return None
-            row = moves.edited[row]
-            return page.uri, types.Position(row, self.units.count(page.lines[row].rstrip()))
-        row = moves.kept[row] if moves else min(row, len(page.lines) - 1)
+            before, row = self.checked.pages[at].lines[row].encode(errors="replace")[:column], moves.edited[row]
+            if if_edited == "at the end":
+                return page.uri, types.Position(row, self.units.count(page.lines[row].rstrip()))
+            if not page.lines[row].encode(errors="replace").startswith(before):
+                return None
+        else:
+            row = moves.kept[row] if moves else min(row, len(page.lines) - 1)
         text = page.lines[row].rstrip("\r\n")
         if not text.isascii():
             column += len(BOM.encode()) * (row == 0 and text.startswith(BOM))
@@ -73,14 +86,30 @@ class Positions:
 
 
 def _moves(old: Page, new: Page) -> _Moves:
-    before, after = ([line.rstrip() for line in page.lines] for page in (old, new))
+    before, after = ([line.strip() for line in page.lines] for page in (old, new))
     # Most edits are in one spot, and the matcher is slow on all the rest.
     head = shared_length(before, after)
     tail = shared_length(before[head:][::-1], after[head:][::-1])
-    kept = {row: row for row in range(head)} | {len(before) - up: len(after) - up for up in range(1, tail + 1)}
-    edited: dict[int, int] = {}
+    rows = {row: row for row in range(head)} | {len(before) - up: len(after) - up for up in range(1, tail + 1)}
     matcher = SequenceMatcher(None, before[head : len(before) - tail], after[head : len(after) - tail])
     for kind, start, end, new_start, new_end in matcher.get_opcodes():
-        rows = zip(range(head + start, head + end), range(head + new_start, head + new_end), strict=False)
-        (kept if kind == "equal" else edited).update(rows)
-    return _Moves(kept, edited)
+        ours, theirs = range(head + start, head + end), range(head + new_start, head + new_end)
+        rows.update(zip(ours, theirs, strict=True) if kind == "equal" else _alike(before, ours, after, theirs))
+    kept = {row: now for row, now in rows.items() if old.lines[row].rstrip() == new.lines[now].rstrip()}
+    return _Moves(kept, {row: now for row, now in rows.items() if row not in kept})
+
+
+def _alike(before: list[str], ours: range, after: list[str], theirs: range) -> Iterator[tuple[int, int]]:
+    """Pair the changed lines of code, in order."""
+    left = [row for row in theirs[:_MAX_LINES_COMPARED] if after[row][:1] not in ("", "#")]
+    for row in ours[:_MAX_LINES_COMPARED]:
+        likeness = {now: _likeness(before[row], after[now]) for now in left}
+        if likeness and likeness[best := max(likeness, key=likeness.__getitem__)] >= _LEAST_LIKENESS:
+            yield row, best
+            left = left[left.index(best) + 1 :]
+
+
+def _likeness(a: str, b: str) -> float:
+    """The share of the shorter that stands at the start or the end of the longer. Typing changes a line in one spot."""
+    head = shared_length(a, b)
+    return (head + shared_length(a[head:][::-1], b[head:][::-1])) / (min(len(a), len(b)) or 1)

@@ -58,7 +58,7 @@ class Scheduler:
 
     async def hints(self, path: str, *, takes_preview: bool) -> Hints:
         """Of the newest text. A preview comes only from a long run, and `show` follows it."""
-        while path not in self._views and self._task is not None:
+        while self._task is not None and not ((view := self._views.get(path)) and (view.is_final or takes_preview)):
             if takes_preview and path in self._previews:
                 return self._previews[path]
             await self._progress.wait()

@@ -28,7 +28,10 @@ class View:
     Attributes:
         diagnostics: For each of its pages.
         reported: Those that come from a finding, with their page.
+        is_final: No caller is still to be run.
     """
+
+    is_final = True
 
     def __init__(
         self,

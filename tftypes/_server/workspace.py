@@ -65,7 +65,9 @@ class Workspace:
             for caller in project.callers_of(path):
                 if time.thread_time() > due:
                     due = float("inf")
-                    yield View(project, path, dict(self._positions), inspections.copy(), self._broken.copy())
+                    early = View(project, path, dict(self._positions), inspections.copy(), self._broken.copy())
+                    early.is_final = False
+                    yield early
                 needed.add(caller)
                 if path in (inspection := project.inspect(caller, is_cancelled)).files:
                     inspections.append(inspection)
@@ -81,7 +83,7 @@ class Workspace:
     ) -> Callable[[], bool]:
         """What a run asks again and again, whether to stop. So this is also where a long one is looked in on."""
         former, positions = self._views.get(path), self._positions[path]
-        if former is None or len(former.positions.checked.pages) != len(positions.current.pages):
+        if former is None or _uris(former.positions.checked) != _uris(positions.current):
             return is_outdated
         due = time.thread_time() + _PREVIEW_SECONDS
 
@@ -124,3 +126,7 @@ class Workspace:
                 page = earlier.get(page.uri, Page(page.uri, ""))
             pages.append(page)
         return replace(document, pages=tuple(pages))
+
+
+def _uris(document: Document) -> list[str]:
+    return [page.uri for page in document.pages]

@@ -1,7 +1,7 @@
 """Files that are being edited. An edit changes the tree in place, so that what it leaves alone is the same node."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
@@ -110,7 +110,7 @@ class Draft(Source):
             node.end_lineno += shift
 
 
-def shared_length(a: list[_T], b: list[_T]) -> int:
+def shared_length(a: Sequence[_T], b: Sequence[_T]) -> int:
     return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
