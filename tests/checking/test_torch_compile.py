@@ -218,6 +218,20 @@ def test_a_function_that_has_run_eagerly_is_compiled_with_its_checks(breaks, is_
         compiled(ones(3), ones(1))
 
 
+def test_check_after_a_graph_break_with_dynamic_sizes():
+    @checked
+    def shifted(x: F32[N], y) -> F32[N]:
+        if x.sum() > 0:
+            x = x + 1
+        return x + check(y, F32[N])
+
+    compiled = torch.compile(shifted, backend="eager", dynamic=True)
+    for size in 2, 3:
+        assert compiled(ones(size), ones(size)).tolist() == [3] * size
+    with pytest.raises(tftypes.MismatchError, match="N is 3"):
+        compiled(ones(3), ones(1))
+
+
 def test_many_checked_functions_in_one_compiled_call():
     functions = [checked(dense.__wrapped__) for _ in range(12)]
 

@@ -54,7 +54,7 @@ def check(value: object, annotation: "TypeForm[_Value]") -> _Value:
     torch_internals.watch_compiler()
     passes = False
     if not torch_internals.is_compiling() and (entry := _by_identity.get(id(annotation))):
-        top = running.top
+        top = running.stack.top
         if top is None:
             passes = entry[0].alone.passes(value, None, VALUE)
         elif id(sys._getframe(1).f_code) == top[1][-1]:  # It is written in the innermost checked body.

@@ -30,6 +30,15 @@ def test_one_frame_stands_between_caller_and_body():
     assert warmed(caller_of, zeros(2))(zeros(2)) is sys._getframe()
 
 
+def test_a_generator_stays_one():
+    @checked
+    def rows(x: F32[B, N]):
+        yield from x
+
+    assert [len(list(rows(zeros(2, 3)))) for _ in range(4)] == [2] * 4
+    assert inspect.isgeneratorfunction(rows)
+
+
 def test_parameters_keep_their_names_kinds_and_defaults():
     @checked
     def odd(type: F32[N], /, result=1, *len, value0: F32[N] | None = None, row=2, c0=3, **self):

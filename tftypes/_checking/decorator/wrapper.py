@@ -104,7 +104,7 @@ def wrap(function: Callable[..., Any], call: Call) -> FunctionType:
     is_watching = bool(signature.parameters) and call.may_take_iterators
     is_direct = isinstance(function, FunctionType) and not {"__wrapped__", "__signature__"} & vars(function).keys()
     template = _template(function, call, is_watching).replace("$share", _SHARE)
-    is_own = is_direct and function is call.function.function
+    is_own = is_direct and function is call.function.function and "$in_one_go" in template
     template = _filled(template, "$in_one_go", _IN_ONE_GO if is_own else "")
     template = _filled(template, "$traced_watch", _TRACED_WATCH if is_watching else "")
     template = _filled(template, "$watch", _WATCH if is_watching else "")

@@ -18,12 +18,17 @@ _TRANSPARENT_MODULES = ("tftypes.", AUTOGRAPH, torch_internals.DYNAMO)
 Body = tuple[str, int, int, str, int]
 
 
+class _Stack:
+    def __init__(self) -> None:
+        # Linked: `(function name, body, sizes, rest)`. torch.compile 2.8 would read a class's default.
+        self.top: Any = None
+
+
 class _Running(threading.local):
-    """Not a ContextVar, which breaks torch.compile's graph."""
+    """Not a ContextVar, which breaks torch.compile's graph. Compiled code would lose a write to the local itself."""
 
     def __init__(self) -> None:
-        # A linked stack of `(function name, body, sizes, rest)`. torch.compile 2.8 would read a class's default.
-        self.top: Any = None
+        self.stack = _Stack()
 
 
 running = _Running()
@@ -38,23 +43,23 @@ def body_of(code: CodeType) -> Body:
 def push(name: str, body: Body, sizes: SharedSizes | None) -> None:
     """Note that a checked body starts to run, or resumes."""
     if torch_internals.is_compiling():
-        torch_internals.set_attribute(running, "top", (name, body, sizes, running.top))
+        torch_internals.set_attribute(running.stack, "top", (name, body, sizes, running.stack.top))
     else:
-        running.top = (name, body, sizes, running.top)
+        running.stack.top = (name, body, sizes, running.stack.top)
 
 
 @hidden_from_autograph
 def pop() -> None:
     """Note that the innermost checked body has ended, or is suspended."""
     if torch_internals.is_compiling():
-        torch_internals.set_attribute(running, "top", running.top[3])
+        torch_internals.set_attribute(running.stack, "top", running.stack.top[3])
     else:
-        running.top = running.top[3]
+        running.stack.top = running.stack.top[3]
 
 
 def enclosing_call() -> tuple[str, SharedSizes | None]:
     """The name and sizes of the checked call in whose body `check` was written. A helper's variables are its own."""
-    entry = running.top
+    entry = running.stack.top
     while entry is not None:
         name, body, sizes, entry = entry
         if _traced_caller_is_in(body) if torch_internals.is_compiling() else _caller_is_in(body):

@@ -51,13 +51,13 @@ _RUN_SHARING = """\
         evidence = None
     if evidence is None:
         sizes = {steps}.general_share{values}
-    thread = {running}.__dict__
-    outer = thread["top"]
-    thread["top"] = ({name}, {body}, sizes, outer)
+    stack = {running}.stack
+    outer = stack.top
+    stack.top = ({name}, {body}, sizes, outer)
     try:
         result = {function}({arguments})
     finally:
-        thread["top"] = outer
+        stack.top = outer
     if evidence and sizes.evidence is evidence:
         try:
 {after}
