@@ -90,8 +90,11 @@ class _StandIn:
         setattr(_state(self)[0], name, value)
 
 
-# Gives a stand-in's original, its watches, and for each of those a counter of the elements.
-_state: Callable[[Any], tuple[Any, list[Watch], list[Iterator[int]]]] = vars(_StandIn)["_tftypes_state"].__get__
+def _state(stand_in: Any) -> tuple[Any, list[Watch], list[Iterator[int]]]:
+    """Its original, its watches, and for each of those a counter of the elements."""
+    if torch_internals.is_compiling():  # From 2.14 it would read the slot through `__getattribute__`, without end.
+        return torch_internals.outside_graph(_state, stand_in)
+    return object.__getattribute__(stand_in, "_tftypes_state")  # type: ignore[no-any-return]
 
 
 def _stand_in(inner: Any, watches: list[Watch]) -> Any:
