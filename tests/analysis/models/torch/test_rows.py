@@ -13,6 +13,7 @@ from tests.analysis.models.torch.spellings import spellings
 from tests.analysis.oracle import compare
 from tests.support import need
 from tftypes._analysis.models.table import ROWS
+from tftypes._analysis.shapes import UNKNOWN
 from tftypes._analysis.values import Class, Native, Property
 
 torch = need("torch")
@@ -70,6 +71,23 @@ def test_knowing_less_makes_nothing_wrong(rounds, is_symbolic):
         assert len(outcome.known) > 100
 
     for_each_seed(rounds, check)
+
+
+def test_a_tensor_without_axes_counts_less_for_the_dtype_only_where_torch_says_so():
+    given = "x, y = torch.ones(3).half(), torch.ones(()).double(); "
+    calls = ["block_diag(x, y)", "block_diag(y, x, x.int())", "hstack([x, y])", "column_stack([x[:1], y])"]
+    outcome = compare("import torch", [f"{given}torch.{call}" for call in calls])
+    assert_none(outcome.wrong)
+    assert len(outcome.known) == len(calls)
+
+
+def test_two_tensors_of_unknown_rank_need_not_both_have_axes():
+    lines = ["x = vague(torch.ones(2)); y = vague(torch.ones(()).double()); x * y"]
+    assert_none(compare("import torch", lines, vague=lambda x: x.like(UNKNOWN)).wrong)
+
+
+def test_vecdot_of_two_vectors_takes_any_axis():
+    assert compare("import torch", ["torch.linalg.vecdot(torch.ones(3), torch.ones(3), dim=1)"]).known
 
 
 def test_each_row_knows_the_result_of_a_plain_call():

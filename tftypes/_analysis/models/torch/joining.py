@@ -8,7 +8,7 @@ from tftypes._analysis.models.torch import batches
 from tftypes._analysis.models.torch.arranging import reshaped, view_of
 from tftypes._analysis.models.torch.common import operand, tensor
 from tftypes._analysis.models.torch.numbers import made
-from tftypes._analysis.models.torch.promotion import promote_all
+from tftypes._analysis.models.torch.promotion import promote_all, result_type
 from tftypes._analysis.models.torch.rows import BOTH, TORCH
 from tftypes._analysis.rules import count_of, dtypes, elements, layout, may_be_absent, parts, suspicions, total
 from tftypes._analysis.shapes import (
@@ -135,7 +135,7 @@ def block_diag(*tensors: Value) -> Tensor:
     if not xs:
         raise Unsure
     blocks = [with_rank(x.shape, 2, "a block") for x in xs]
-    return made(tuple(map(total, zip(*blocks, strict=True))), promote_all(*[x.dtype for x in xs]))
+    return made(tuple(map(total, zip(*blocks, strict=True))), result_type(*map(operand, tensors)))
 
 
 def _pieces(x: Tensor, axis: int, shapes: list[Shape]) -> tuple[Tensor, ...]:

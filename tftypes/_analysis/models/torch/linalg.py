@@ -278,6 +278,7 @@ def matrix_norm(
 @_LINALG()
 def vecdot(x: Value, y: Value, *, dim: Value = -1) -> Tensor:
     a, b = tensor(x), tensor(y)
+    dim = -1 if len(a.shape) == len(b.shape) == 1 and has_rank(a.shape + b.shape) else dim  # torch ignores it then.
     return reduced(made(broadcast(a.shape, b.shape), None), dim, False, None if is_autocast() else shared(a, b))
 
 

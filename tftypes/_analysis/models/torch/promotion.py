@@ -1,6 +1,7 @@
 """torch's rules for the dtype of a result, and the dtypes that it refuses."""
 
 from functools import cache, reduce
+from itertools import combinations
 
 from tftypes._analysis.host import host
 from tftypes._analysis.models.torch.common import default_float
@@ -65,19 +66,25 @@ def result_type(*operands: Value) -> DType:
                 break
         else:
             return dtype
-    # A tensor of unknown rank may be in either tier.
-    results = {_tiered(operands, tier) for tier in (0, 1)}
+    # Each tensor of unknown rank may be in either tier.
+    open_dtypes = {one.dtype for one in operands if isinstance(one, Tensor) and _may_lack_axes(one)}
+    choices = [chosen for count in range(len(open_dtypes) + 1) for chosen in combinations(open_dtypes, count)]
+    results = {_tiered(operands, chosen) for chosen in choices}
     return results.pop() if len(results) == 1 else None
 
 
-def _tiered(operands: tuple[Value, ...], unranked_tier: int) -> DType:
+def _may_lack_axes(x: Tensor) -> bool:
+    return len(x.shape) == 1 and type(x.shape[0]) is Run
+
+
+def _tiered(operands: tuple[Value, ...], without_axes: tuple[DType, ...]) -> DType:
     tiers: dict[int, DType] = {}
     for operand in operands:
         if not isinstance(operand, Tensor):
             tier, dtype = 2, scalar_dtype(operand)
         elif operand.framework in ("torch", None):
-            shape, dtype = operand.shape, operand.dtype
-            tier = 1 if not shape else unranked_tier if len(shape) == 1 and type(shape[0]) is Run else 0
+            dtype = operand.dtype
+            tier = int(not operand.shape or (dtype in without_axes and _may_lack_axes(operand)))
         elif operand.shape == () and (found := kind(operand.dtype)) in _EXAMPLES:
             tier, dtype = 2, scalar_dtype(_EXAMPLES[found])  # One of numpy's scalars counts as a number.
         else:
