@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tftypes._checking import checked, reveal_shape
-from tftypes._types.containers import Nest, Optional
+from tftypes._types.containers import Nest, Opaque, Optional
 from tftypes._types.dtypes import (
     BFloat16,
     Bool,
@@ -202,6 +202,7 @@ __all__ = [
     "Mul",
     "Nest",
     "Number",
+    "Opaque",
     "Optional",
     "OptionalSpec",
     "QInt8",

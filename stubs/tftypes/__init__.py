@@ -204,6 +204,7 @@ class _Open(Protocol[_T]):
 
 Optional = Union[_Optional[_T], _Open[_T]]
 Nest: Any = ...
+Opaque: Any = ...
 
 # The hierarchy. As Any these take every framework's objects, and any arguments.
 

@@ -13,11 +13,11 @@ def annotate(tmp_path, monkeypatch, capfdbinary):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
 
-    def run(*words, **files):
+    def run(*words, pyright=False, **files):
         for name, text in files.items():
             content = text if isinstance(text, bytes) else textwrap.dedent(text).encode()
             (tmp_path / f"{name}.py").write_bytes(content)
-        status = main(["annotate", *words])
+        status = main(["annotate", *([] if pyright else ["--no-pyright"]), *words])
         printed = capfdbinary.readouterr()
         return status, printed.out, printed.err.decode()
 

@@ -162,7 +162,7 @@ class Layer:
     assert not takes(layer.f, np.ones((3, 2)))
 
 
-def test_an_array_like_that_jax_is_given_stays(annotate):
+def test_an_array_like_that_jax_is_given_is_hidden_from_checkers(annotate):
     model = """\
     import jax.numpy as jnp
     from jaxtyping import ArrayLike, Float
@@ -175,7 +175,8 @@ def test_an_array_like_that_jax_is_given_stays(annotate):
     def converted(x: Float[ArrayLike, "n"]):
         return jnp.asarray(x)
     """
-    assert "given stays as it is" in annotate(".", "--from", "jaxtyping", "--write", model=model)[2]
+    annotate(".", "--from", "jaxtyping", "--write", model=model)
+    assert "def given(x: Opaque[TensorLike[" in Path("model.py").read_text()
     assert "def converted(x: TensorLike[" in Path("model.py").read_text()
 
 

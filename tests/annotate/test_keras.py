@@ -27,7 +27,7 @@ CASES = {
         "pass",
         "self.w = self.add_weight((shape[-1],))",
         "x = ops.cast(x, 'float32'); return x * self.w",
-        "x: Nest[A[[*AnyAxes, Broadcast[Width]] | Shape[()]]] -> None",
+        "x: Opaque[A[[*AnyAxes, Broadcast[Width]] | Shape[()]]] -> None",
     ),
     "a weight that is cut to size": (
         "pass",

@@ -69,6 +69,30 @@ CASES = {
         ["M(2)(rand(1, 3, 9, 4))", "M(1)(rand(3, 9, 4))"],
         ["M(1)(rand(2, 4, 8, 8))"],
     ),
+    "a convolution, whose batch may be left out": (
+        layer("", "self.a = nn.Conv1d(3, 8, 1)", "x", "return self.a(x).sum()"),
+        "M()(rand(2, 3, 8))",
+        "x: F[[Dynamic, Literal[3], XAxis2] | Shape[Literal[3], XAxis2]] -> F[()]",
+        ["M()(rand(1, 3, 9))", "M()(rand(3, 9))"],
+        ["M()(rand(2, 2, 3, 8))", "M()(rand(4, 8))"],
+    ),
+    "a rank that works only by broadcasting": (
+        layer(
+            ", dim", "self.w, self.a = rand(1, dim, 1), nn.Conv1d(dim, 2, 1)", "x", "return self.a(x[..., 1:] * self.w)"
+        ),
+        "M(4)(rand(2, 4, 8))",
+        "x: A[[Dynamic, Broadcast[Dim], XAxis2] | Shape[Broadcast[Dim], XAxis2] | Shape[Dynamic]]"
+        " -> A[Dynamic, Literal[2], Dynamic]",
+        ["M(4)(rand(8))", "M(4)(rand(4, 8))", "M(4)(rand(2, 1, 8))"],
+        ["M(4)(rand(2, 5, 8))"],
+    ),
+    "a parameter that is assigned and returned": (
+        layer("", "self.a = nn.Linear(6, 2)", "x", "x = self.a(x); return x"),
+        "M()(rand(6, 6))",
+        "x: F[*Lead, Literal[6]] -> Opaque[F[*Lead, Literal[2]]]",
+        ["M()(rand(6))"],
+        ["M()(rand(6, 5))"],
+    ),
     "a flag": (
         layer(", wide", "self.a = nn.Linear(8 if wide else 4, 2)", "x", "return self.a(x)"),
         "M(True)(rand(2, 8))",
@@ -246,7 +270,7 @@ CASES = {
         "def f(x, context=None):\n    b, n, d = x.shape\n"
         "    context = torch.cat((x, context), 1) if exists(context) else x\n    return context.sum(1)",
         "f(rand(2, 3, 4), rand(2, 5, 4))",
-        "x: A[B, N, D], context: A[B, Dynamic, D] | None=None -> A[B, D]",
+        "x: A[B, N, D], context: Opaque[A[B, ContextAxis1, D]] | None=None -> A[B, D]",
         ["f(rand(1, 2, 3))", "f(rand(1, 2, 3), rand(1, 7, 3))"],
         ["f(rand(1, 2, 3), rand(1, 2, 4))"],
     ),
@@ -380,7 +404,7 @@ CASES = {
     "a factor that may be a number": (
         "def f(x, scale):\n    a, b = x.unflatten(-1, (2, -1)).unbind(-2)\n    return torch.cat([b, a], -1) * scale",
         "f(rand(2, 4), rand(2, 4))",
-        "x: A[*AnyAxes, XAxis1], scale: Nest[A[[*AnyAxes, Broadcast[XAxis1]] | Shape[()]] | float]"
+        "x: A[*AnyAxes, XAxis1], scale: Opaque[A[[*AnyAxes, Broadcast[XAxis1]] | Shape[()]] | float]"
         " -> A[*AnyAxes, XAxis1]",
         ["f(rand(3, 6), 0.5)", "f(rand(6), 2)", "f(rand(6), rand(()))", "f(rand(6), rand(5, 1))"],
         ["f(rand(3, 6), rand(4))"],

@@ -46,6 +46,12 @@ def test_an_annotation_prints_as_written_and_survives_hashing_copying_and_pickli
     assert [other for other in WRITTEN if eval(other, NAMES) == annotation] == [text]
 
 
+def test_opaque_is_what_it_holds():
+    assert tftypes.Opaque[F32[B] | None] == F32[B] | None
+    with pytest.raises(AnnotationError, match="one annotation"):
+        tftypes.Opaque[F32[B], F32[K]]
+
+
 def test_typing_can_take_annotations_apart():
     annotation = Tensor[Float32, Shape[B, K]]
     assert (typing.get_origin(annotation), typing.get_args(annotation)) == (Tensor, (Float32, Shape[B, K]))

@@ -1,4 +1,4 @@
-"""Annotations that are true, but that a type checker would report. Those of parameters are put in a `Nest`."""
+"""Annotations that are true, but that a type checker would report, as far as the text shows. They become `Opaque`."""
 
 import ast
 import re
@@ -16,6 +16,9 @@ from tftypes._annotate.reading import (
 )
 from tftypes._sizes.terms import ANY_SHAPE, is_closed
 
+# Their stubs say that they give the type that they are given.
+_KEEP_THE_TYPE = re.compile(r"einops\.\w+|numpy\.(swapaxes|moveaxis|rollaxis|rot90)")
+
 
 def without_reports(
     tree: ast.Module, imports: Mapping[str, str], signatures: Mapping[ast.FunctionDef, Signature]
@@ -23,39 +26,50 @@ def without_reports(
     """By the line of each `def`. Those of which nothing is left are left out."""
     untyped, found = _KerasResults(tree, imports), {}
     stored = {name for function, one in signatures.items() for name in _callees_stored_in(function, one.parameters)}
-    for function, (written, result) in signatures.items():
-        parameters = _reconciled(function, written)
-        barred = untyped.reach(function)
-        barred |= {name for name, hint in parameters.items() if _is_optional(hint) and _none_is_news(function, name)}
+    for function, (parameters, result) in signatures.items():
+        barred = untyped.reach(function) | _given_another(function, parameters)
+        newly_optional = {
+            name for name, one in parameters.items() if _is_optional(one) and _none_is_news(function, name)
+        }
+        barred |= newly_optional
         barred |= {name for name, hint in parameters.items() if isinstance(hint, Group) and "float" in hint.parts}
         # Once `x` has a type, `x.masked_fill(mask, 0)` is checked, and `if exists(mask)` does not rule out None.
         barred |= {callee.partition(".")[0] for callee, _ in arguments_that_may_be_none(function)}
-        if function.name in stored and result not in parameters.values():
-            barred.add(RESULT)
-        shaped = [name for name, hint in parameters.items() if any(one.says_something for one in tensors_in(hint))]
         shown = {name: one for name, one in parameters.items() if name not in barred}
-        shown |= {name: Group("Nest", (parameters[name],)) for name in shaped if name in barred}
-        kept = Signature(shown, None if RESULT in barred else result)
-        if kept.parameters or kept.result:
-            found[function.lineno] = kept
+        is_stored = function.name in stored and result not in parameters.values()
+        if result and (RESULT in barred or is_stored or _returns_an_argument(function, result, shown, imports)):
+            result = _opaque(result, hides_none=False)
+        shaped = [name for name, hint in parameters.items() if any(one.says_something for one in tensors_in(hint))]
+        shown |= {
+            name: _opaque(parameters[name], hides_none=name in newly_optional) for name in shaped if name in barred
+        }
+        if shown or result:
+            found[function.lineno] = Signature(shown, result)
     return found
 
 
-def array_like_for_jax(function: ast.FunctionDef | ast.AsyncFunctionDef, imports: Mapping[str, str]) -> ast.arg | None:
-    """A parameter that goes straight into a function of jax, whose stubs take `ArrayLike` but not `TensorLike`."""
+def _opaque(hint: Hint, *, hides_none: bool) -> Hint:
+    """None stays outside where it can, since mypy takes it for no `Opaque`."""
+    if isinstance(hint, Group) and _is_optional(hint) and not hides_none:
+        return Group("|", (Group("Opaque", (hint._replace(parts=hint.parts[:-1]),)), "None"))
+    return Group("Opaque", (hint,))
+
+
+def array_likes_for_jax(function: ast.FunctionDef | ast.AsyncFunctionDef, imports: Mapping[str, str]) -> set[ast.expr]:
+    """The annotations of what goes straight into a function of jax, which takes `ArrayLike` but not `TensorLike`."""
     callees = {node: path_of(node.func, imports) for node in ast.walk(function) if isinstance(node, ast.Call)}
     strict = [call for call, path in callees.items() if path.startswith("jax.") and not path.endswith("array")]
     given = {ast.unparse(one) for call in strict for one in (*call.args, *(word.value for word in call.keywords))}
-    shaped = (one for one in parameters_of(function) if one.annotation and "[ArrayLike," in ast.unparse(one.annotation))
-    return next((one for one in shaped if one.arg in given), None)
+    annotations = (one.annotation for one in parameters_of(function) if one.arg in given)
+    return {one for one in annotations if one and "[ArrayLike," in ast.unparse(one)}
 
 
-def _assignments(function: ast.FunctionDef, parameters: Collection[str]) -> Iterator[tuple[str, ast.expr]]:
-    """Each value that one of these parameters may be assigned."""
+def _assignments(function: ast.FunctionDef, variables: Collection[str]) -> Iterator[tuple[str, ast.expr]]:
+    """Each value that one of these variables may be assigned."""
     for node in own_nodes(function):
         if isinstance(node, ast.Assign):
             values = [node.value.body, node.value.orelse] if isinstance(node.value, ast.IfExp) else [node.value]
-            names = [name for target in node.targets for name in rebinds(target) if name in parameters]
+            names = [name for target in node.targets for name in rebinds(target) if name in variables]
             yield from product(names, values)
 
 
@@ -65,26 +79,22 @@ def _callees_stored_in(function: ast.FunctionDef, parameters: Collection[str]) -
     return {ast.unparse(one.func).removeprefix("self.") for one in values if isinstance(one, ast.Call)}
 
 
-def _reconciled(function: ast.FunctionDef, parameters: Mapping[str, Hint]) -> dict[str, Hint]:
-    """One that is assigned another parameter, as in `context = x`, keeps only what holds for both."""
-    found = dict(parameters)
-    for name, value in _assignments(function, parameters):
-        if isinstance(value, ast.Name) and value.id in found:
-            for other in tensors_in(found[value.id]):
-                found[name] = _shared_with(found[name], other)
-    return found
+def _given_another(function: ast.FunctionDef, parameters: Mapping[str, Hint]) -> set[str]:
+    """The parameters that are assigned one of another type, as in `context = x`."""
+    given = [(name, value.id) for name, value in _assignments(function, parameters) if isinstance(value, ast.Name)]
+    return {name for name, other in given if other in parameters and not _fits(parameters[other], parameters[name])}
 
 
-def _shared_with(hint: Hint, other: TensorHint) -> Hint:
-    if not isinstance(hint, TensorHint):
-        return hint if isinstance(hint, str) else hint._replace(parts=tuple(_shared_with(a, other) for a in hint.parts))
-    shape = hint.shape if hint.shape == other.shape else ANY_SHAPE
-    if is_closed(hint.shape) and is_closed(other.shape) and len(hint.shape) == len(other.shape):
-        shape = tuple(a if a == b else None for a, b in zip(hint.shape, other.shape, strict=True))
-    is_plain = not (hint.lower_ranks or other.lower_ranks)
-    return hint._replace(
-        dtype=hint.dtype if hint.dtype == other.dtype else None, shape=shape if is_plain else ANY_SHAPE
-    )
+def _fits(given: Hint, wanted: Hint) -> bool:
+    """Whether each tensor of the one is surely taken for a tensor of the other."""
+    return all(any(_is_within(one, other) for other in tensors_in(wanted)) for one in tensors_in(given))
+
+
+def _is_within(given: TensorHint, wanted: TensorHint) -> bool:
+    same_rank = is_closed(given.shape) and len(given.shape) == len(wanted.shape) and not given.lower_ranks
+    axes_fit = same_rank and all(b in (a, None) for a, b in zip(given.shape, wanted.shape, strict=True))
+    shape_fits = axes_fit or wanted.shape == ANY_SHAPE or given._replace(dtype=wanted.dtype) == wanted
+    return shape_fits and (wanted.dtype == given.dtype or None in (wanted.dtype, given.dtype))
 
 
 def _is_optional(hint: Hint) -> bool:
@@ -111,22 +121,31 @@ def _is_narrowed(function: ast.FunctionDef, parameter: str) -> bool:
     )
 
 
-def returns_an_argument(function: ast.FunctionDef, result: Hint, hints: Mapping[str, TensorHint]) -> bool:
-    """Whether a returned name may be taken for the argument, whose type is another."""
-    rebound = {name for one in function.body if isinstance(one, ast.Assign) for name in rebinds(one)}
+def _returns_an_argument(
+    function: ast.FunctionDef, result: Hint, parameters: Mapping[str, Hint], imports: Mapping[str, str]
+) -> bool:
+    """Whether a returned value may be taken for an argument of another type. Even after `x = f(x)`, `x` is."""
+    origins = {name: {name} for name in parameters}
+
+    def origins_of(value: ast.expr | None) -> set[str]:
+        match value:
+            case ast.Name(name):
+                return origins.get(name, set())
+            case ast.IfExp(_, body, orelse):
+                return origins_of(body) | origins_of(orelse)
+            case ast.Call(callee, [first, *_]) if _KEEP_THE_TYPE.fullmatch(path_of(callee, imports)):
+                return origins_of(first)
+        return set()
+
+    for name, value in _assignments(function, rebinds(function) - parameters.keys()):
+        origins[name] = origins.get(name, set()) | origins_of(value)
     pairs: list[tuple[ast.expr | None, Hint]] = []
-    for value in returned(function):
-        if isinstance(value, ast.Tuple) and isinstance(result, Group):
-            pairs += zip(value.elts, result.parts, strict=False)
+    for one in returned(function):
+        if isinstance(one, ast.Tuple) and isinstance(result, Group):
+            pairs += zip(one.elts, result.parts, strict=False)
         else:
-            pairs.append((value, result))
-    given = [
-        (hints[one.id], hint) for one, hint in pairs if isinstance(one, ast.Name) and one.id in hints.keys() - rebound
-    ]
-    return not all(
-        isinstance(hint, TensorHint) and hint.shape == argument.shape and hint.dtype in (argument.dtype, None)
-        for argument, hint in given
-    )
+            pairs.append((one, result))
+    return not all(_fits(parameters[name], hint) for one, hint in pairs for name in origins_of(one))
 
 
 class _KerasResults:

@@ -28,7 +28,8 @@ def weakened(hints: Mapping[str, TensorHint], given: Mapping[str, Sketch]) -> di
             is_other = isinstance(tensor.dtype, str) and family_of([tensor]) != hint.dtype
             is_described = has_rank(tensor.shape) and len(tensor.shape) not in hint.lower_ranks
             shape = _fitted(hint.shape, tensor.shape, bound) if is_described else hint.shape
-            found[path] = hint._replace(dtype=None if is_other else hint.dtype, shape=shape)
+            is_short = hint.has_short_run and shape != ANY_SHAPE and len(tensor.shape) <= len(shape)
+            found[path] = hint._replace(dtype=None if is_other else hint.dtype, shape=shape, has_short_run=is_short)
     return found
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from tftypes._analysis.sketches import Items, Sketch
-from tftypes._sizes.terms import ANY_SHAPE, Named, Terms, Variadic, shape_annotation
+from tftypes._sizes.terms import ANY_SHAPE, Named, Terms, Variadic, shape_annotation, split_at_variadic
 
 OF_INSTANCE = "self."  # How the name of an axis begins that has one size for an instance.
 BUILT = f"{OF_INSTANCE}@"  # If it is a Keras layer's first input that gives it, not its constructor.
@@ -26,6 +26,7 @@ class TensorHint(NamedTuple):
     dtype: str | None = None  # The name of a class, such as `Floating`.
     shape: Terms = ANY_SHAPE
     lower_ranks: tuple[int, ...] = ()  # It may also have one of these, with any sizes.
+    has_short_run: bool = False  # Its `*AnyAxes` is one axis or none, as the batch of a convolution is.
 
     @property
     def says_something(self) -> bool:
@@ -33,7 +34,7 @@ class TensorHint(NamedTuple):
 
 
 class Group(NamedTuple):
-    container: str  # `tuple`, `dict` or `Mapping`; `|` for a union; or `Nest`.
+    container: str  # `tuple`, `dict` or `Mapping`; `|` for a union; or `Opaque`.
     parts: "tuple[Hint, ...]"
 
 
@@ -50,14 +51,19 @@ def hint_text(hint: Hint) -> str:
     if isinstance(hint, str):
         return hint
     if isinstance(hint, TensorHint):
-        options = [hint.shape, *((None,) * rank for rank in hint.lower_ranks)]
+        options = [*_spelt_out(hint), *((None,) * rank for rank in hint.lower_ranks)]
         shape = [] if hint.shape == ANY_SHAPE else [" | ".join(shape_annotation(x, as_source=True) for x in options)]
         return f"{hint.cls}[{', '.join([hint.dtype or 'Any', *shape])}]" if hint.says_something else hint.cls
     parts = list(map(hint_text, hint.parts))
-    if hint.container in ("tuple", "Nest"):
+    if hint.container in ("tuple", "Opaque"):
         return f"{hint.container}[{', '.join(parts)}]"
     union = " | ".join(dict.fromkeys(parts))
     return union if hint.container == "|" else f"{hint.container}[str, {union}]"
+
+
+def _spelt_out(hint: TensorHint) -> list[Terms]:
+    head, run, tail = split_at_variadic(hint.shape)
+    return [(*head, None, *tail), (*head, *tail)] if hint.has_short_run and run == ANY_AXES else [hint.shape]
 
 
 def tensors_in(hint: Hint | None) -> Iterator[TensorHint]:

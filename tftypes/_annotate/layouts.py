@@ -25,9 +25,10 @@ class Layout(NamedTuple):
     built_rank: str | None  # The tensor that must have as many axes as in the call that built the layer.
 
 
-def layouts(bench: Bench, axes: Axes, ranks: Ranks, *, keeps: bool) -> list[Layout]:
+def layouts(bench: Bench, axes: Axes, ranks: Ranks, lasting: Collection[str], *, keeps: bool) -> list[Layout]:
     """A scalar, or a mask with fewer axes, is listed apart if more can then be said of the usual shape.
 
+    So is the lowest rank of a lone tensor, if only there a number or one of the `lasting` settings does not hold.
     `keeps` says whether the class can keep a rank.
     """
     best = _layouts(bench, axes, ranks, {}, keeps)
@@ -37,6 +38,12 @@ def layouts(bench: Bench, axes: Axes, ranks: Ranks, *, keeps: bool) -> list[Layo
         if fewer and (keeps or path in bench.optional | followers):
             other = _layouts(bench, axes, ranks, best[0].lower | {path: tuple(sorted(fewer, reverse=True))}, keeps)
             best = max(best, other, key=lambda one: len(one[0].partners) - len(one[0].void))
+    held = {*axes.fixed, *(slot for slot, name in axes.settings.items() if name in lasting)}
+    if len(bench.ranks) == 1 and held & best[0].void and not best[0].lower:
+        ((path, usual),) = bench.ranks.items()
+        if (lowest := min(one[path] for one in ranks)) < usual:
+            other = _layouts(bench, axes, ranks, {path: (lowest,)}, keeps)
+            return other if held & other[0].void < held & best[0].void else best
     return best
 
 

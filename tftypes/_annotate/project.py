@@ -10,9 +10,12 @@ from tftypes._analysis.findings import Place
 from tftypes._analysis.session import Session
 from tftypes._analysis.sketches import Call
 from tftypes._analysis.watching import Inspection
+from tftypes._annotate.appeasing import Appeasing
 from tftypes._annotate.hints import Group, Hint, Signature, TensorHint
+from tftypes._annotate.imports import split_lines
 from tftypes._annotate.jaxtyping import Remark, translated
 from tftypes._annotate.neighbours import Neighbours
+from tftypes._annotate.pyright import Pyright
 from tftypes._annotate.reading import functions_in, imports_of, parsed, path_of
 from tftypes._annotate.rewriting import annotated
 from tftypes._annotate.signatures import signatures_of
@@ -54,7 +57,7 @@ class Project:
 
     def __init__(self, session: Session, texts: Mapping[str, str], progress: Callable[[str], object] = str) -> None:
         self._session, self._progress = session, progress
-        self.texts = dict(texts)
+        self._first_texts, self.texts = dict(texts), dict(texts)
         self.faults: dict[str, str] = {}
         self.remarks: dict[str, list[Remark]] = {}
         trees = {path: parsed(text) for path, text in texts.items()}
@@ -95,6 +98,17 @@ class Project:
                 if plan.edits or plan.remarks
             }
         )
+
+    def appease(self, pyright: Pyright) -> None:
+        """Hide from pyright the new annotations for which it reports something."""
+        appeasing = Appeasing(self._first_texts, self.texts, self._neighbours, self._progress)
+        left, texts = appeasing.until_quiet(pyright), appeasing.texts
+        for path, remarks in self.remarks.items():
+            added = len(split_lines(texts[path])) - len(split_lines(self.texts[path]))  # An import, so above them.
+            remarks[:] = [one._replace(line=one.line + added) for one in remarks]
+        self.texts |= texts
+        for one in left:
+            self.remarks.setdefault(one.path, []).append(Remark(one.line, f"pyright now reports {one.rule} here"))
 
     def _scripted(self) -> set[str]:
         """TorchScript reads the annotations of all that it compiles, and knows only its own."""

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from typing import TypeAlias
 
 # A bare tensor class, and ours that stands for it.
@@ -26,6 +27,15 @@ Argument: TypeAlias = tuple[str, int | str | None]  # The name of a callee, and 
 def parsed(text: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(text.removeprefix("\ufeff"))
+
+
+def unquoted(node: ast.AST) -> ast.expr | None:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        with suppress(SyntaxError, ValueError):
+            match parsed(node.value.strip()).body:
+                case [ast.Expr(value)]:
+                    return value
+    return None
 
 
 def functions_in(tree: ast.Module) -> list[ast.FunctionDef]:

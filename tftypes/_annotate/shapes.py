@@ -65,6 +65,8 @@ class Shapes:
                 shape = self._general([(given, one.shape) for given, one in found]) if is_whole else ANY_SHAPE
                 self.hints[path] = TensorHint(dtype=family_of(one for _, one in found), shape=shape)
         self._hold_against_numbers()
+        if len(bench.ranks) == 1:
+            self._bound_the_run(*bench.ranks)
 
     @property
     def worth(self) -> int:
@@ -74,6 +76,12 @@ class Shapes:
     @property
     def passes_on_a_run(self) -> bool:
         return any(_LEAD in hint.shape for hint in self.hints.values())
+
+    def _bound_the_run(self, path: str) -> None:
+        hint, rank = self.hints[path], self._bench.ranks[path]
+        may_be_short = ANY_AXES in hint.shape and len(hint.shape) == rank > 1
+        if may_be_short and all(self._bench.refuses({}, {path: rank + more}) for more in (1, 2)):
+            self.hints[path] = hint._replace(has_short_run=True)
 
     def _is_shown(self, slot: Slot) -> bool:
         rank = self._bench.ranks[slot.tensor]

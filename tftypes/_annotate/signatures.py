@@ -15,7 +15,7 @@ from tftypes._annotate import reading
 from tftypes._annotate.arguments import Parameter, tensor_parameters, unseen_tensors, with_guesses, without_open_tuples
 from tftypes._annotate.axes import Axes
 from tftypes._annotate.bench import Bench
-from tftypes._annotate.checkers import returns_an_argument, without_reports
+from tftypes._annotate.checkers import without_reports
 from tftypes._annotate.classes import can_be_generic, constructor_of, lasting_settings
 from tftypes._annotate.evidence import family_of, weakened
 from tftypes._annotate.hints import RESULT, Group, Hint, Signature, TensorHint, leaves, steps, tensors_in
@@ -101,7 +101,9 @@ class _Study:
         ]
 
     def signature(self, known: Mapping[str, Sequence[Shape]]) -> Signature:
-        has_shapes = any(name.endswith(("Shape", "Nest")) for name in reading.names_in_annotations(self._function))
+        has_shapes = any(
+            name.endswith(("Shape", "Nest", "Opaque")) for name in reading.names_in_annotations(self._function)
+        )
         if not self._parameters and (has_shapes or not self._calls):
             return Signature({})
         bench = self._bench()
@@ -172,7 +174,7 @@ class _Study:
         def best(ranks: Ranks) -> Shapes:
             options = [
                 Shapes(bench, axes, layout, ranks, Variables(self._function, bench, axes, layout, lasting))
-                for layout in layouts(bench, axes, ranks, keeps=keeps)
+                for layout in layouts(bench, axes, ranks, lasting, keeps=keeps)
             ]
             return max(options, key=lambda one: one.worth)
 
@@ -263,9 +265,7 @@ class _Study:
         if any(one in (Other.UNKNOWN, Other.KNOWN) or isinstance(one, Items) for one in leaves("", result).values()):
             return None
         hint = self._hint(RESULT, result, hints, declared)
-        if not any(tensor.says_something for tensor in tensors_in(hint)) or returns_an_argument(
-            self._function, hint, hints
-        ):
+        if not any(tensor.says_something for tensor in tensors_in(hint)):
             return None
         if (
             isinstance(hint, Group)

@@ -9,12 +9,12 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from tftypes._annotate.checkers import array_like_for_jax
+from tftypes._annotate.checkers import array_likes_for_jax
 from tftypes._annotate.classes import int_field
-from tftypes._annotate.hints import OF_INSTANCE, axis, hint_text, run
+from tftypes._annotate.hints import OF_INSTANCE, Group, axis, hint_text, run
 from tftypes._annotate.names import LABEL, names_read
 from tftypes._annotate.neighbours import Neighbours
-from tftypes._annotate.reading import parameters_of, parsed, path_of
+from tftypes._annotate.reading import parameters_of, path_of, unquoted
 from tftypes._annotate.shape_strings import NoEquivalent, Translator, argument_in
 from tftypes._sizes.terms import Named, Variadic, variables_in
 
@@ -51,6 +51,7 @@ class _Scope(NamedTuple):
     sizes: dict[str, str]
     function: _Function | None = None
     is_loose: bool = False
+    is_opaque: bool = False
     owner: ast.ClassDef | None = None  # The class whose body or method this is.
 
 
@@ -129,8 +130,6 @@ class Plan:
             self._expression(decorator, outer)
         if isinstance(node, ast.ClassDef):
             return self._block(node.body, outer._replace(owner=node))
-        if parameter := array_like_for_jax(node, self._imports):
-            raise NoEquivalent("an ArrayLike that type checkers let pass into jax's functions", parameter.lineno)
         every = [one for one in ast.walk(node.args) if isinstance(one, ast.arg)]
         annotations = [one.annotation for one in every if one.annotation]
         names = {name for one in (*annotations, node.returns) if one for name in self._names_in(one)}
@@ -143,9 +142,9 @@ class Plan:
         scope = _Scope(frozenset(names) | outer.variables, frozenset(labels), {}, node, owner=owner)
         # Shape strings that nothing enforces are often loose. Ours are held to, so what is not true cannot stay.
         steps = 0 if self._is_enforced(node) else self._loosened.get(node.lineno, 0)
-        count = len(self.edits)
-        for annotation in annotations:
-            self._expression(annotation, scope._replace(is_loose=steps > 1), is_annotation=True)
+        count, opaque = len(self.edits), array_likes_for_jax(node, self._imports)
+        for one in annotations:
+            self._expression(one, scope._replace(is_loose=steps > 1, is_opaque=one in opaque), is_annotation=True)
         if node.returns:
             self._expression(node.returns, scope._replace(is_loose=steps > 0), is_annotation=True)
         if steps and len(self.edits) > count:
@@ -156,7 +155,7 @@ class Plan:
         return None
 
     def _expression(self, node: ast.expr, scope: _Scope, *, is_annotation: bool = False) -> None:
-        quoted = _unquoted(node) if is_annotation else None
+        quoted = unquoted(node) if is_annotation else None
         try:
             if quoted:
                 parts = self._spliced(quoted, scope)
@@ -181,7 +180,7 @@ class Plan:
         match node:
             case ast.Subscript() if self._translator.is_tensor(node):
                 hint = self._translator.hint(node, partial(self._renamed, scope))
-                return "", hint_text(hint), ""
+                return "", hint_text(Group("Opaque", (hint,)) if scope.is_opaque else hint), ""
             case ast.Subscript(slice=leaf) if name == "PyTree":
                 if isinstance(leaf, ast.Tuple):
                     raise NoEquivalent("the name of a PyTree's structure")
@@ -233,7 +232,7 @@ class Plan:
 
     def _names_in(self, node: ast.AST) -> set[str]:
         found: set[str] = set()
-        for one in ast.walk(_unquoted(node) or node):
+        for one in ast.walk(unquoted(node) or node):
             if isinstance(one, ast.Subscript) and self._translator.is_tensor(one):
                 with suppress(NoEquivalent):
                     found |= {name.name for name in variables_in(self._translator.parts(one)[2])}
@@ -246,15 +245,6 @@ class Plan:
 
 def _edit(node: ast.expr, parts: _Parts) -> Edit:
     return Edit(node.lineno, node.col_offset, node.end_lineno or 0, node.end_col_offset or 0, parts)
-
-
-def _unquoted(node: ast.AST) -> ast.expr | None:
-    if isinstance(node, ast.Constant) and isinstance(node.value, str):
-        with suppress(SyntaxError, ValueError):
-            match parsed(node.value.strip()).body:
-                case [ast.Expr(value)]:
-                    return value
-    return None
 
 
 def _double_quoted(node: ast.expr) -> str:

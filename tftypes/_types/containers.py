@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tftypes._types.errors import AnnotationError
 from tftypes._types.hooks import hook
 from tftypes._types.machinery import Type, TypeClass
 
@@ -36,3 +37,12 @@ class Nest(Type, metaclass=TypeClass):
     @classmethod
     def _tftypes_holds_for_class(cls, candidate: type) -> bool:
         return True
+
+
+class Opaque:
+    """`Opaque[T]` is `T`, but type checkers take it for `Any`."""
+
+    def __class_getitem__(cls, annotation: Any) -> Any:
+        if isinstance(annotation, tuple):
+            raise AnnotationError("Opaque takes one annotation")
+        return annotation

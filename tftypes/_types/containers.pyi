@@ -34,3 +34,6 @@ Nest = core.Nest
 
 Checkers accept any value for it and any use of it; `@checked` looks at every leaf.
 """
+
+Opaque = core.Opaque
+"""`Opaque[T]` is `T` to `@checked` and to the analyser. Checkers accept any value for it and any use of it."""

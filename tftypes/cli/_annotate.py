@@ -14,6 +14,7 @@ from typing import NamedTuple
 from tftypes._analysis.session import Session
 from tftypes._annotate import Project, record
 from tftypes._annotate.jaxtyping import translated_options
+from tftypes._annotate.pyright import find_pyright, running_pyright
 from tftypes._annotate.reading import parsed
 from tftypes._files.atomic import write_file
 from tftypes._progress import progress
@@ -41,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--from", dest="source", choices=["jaxtyping"], help="translate this library's annotations, and add none")
     add("--python", metavar="PATH", help="the environment or interpreter whose packages are followed")
     add("--exclude", action="append", default=[], metavar="PATTERN", help="skip these in folders, as in .gitignore")
+    add("--no-pyright", action="store_true", help="do not ask an installed pyright what it would report")
     add("--run", nargs=argparse.REMAINDER, help="also use the calls of this script, or of -m pytest; give it last")
 
 
@@ -56,9 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
     files = dict(_read([path for path in paths if not is_notebook(path)], faults))
     if not files and not faults:
         raise Error("there are no Python files to annotate")
-    session = Session(
-        search_path(arguments.python, settings.root), files, {path: as_utf8(one.text) for path, one in files.items()}
-    )
+    packages, notes = search_path(arguments.python, settings.root), []
+    session = Session(packages, files, {path: as_utf8(one.text) for path, one in files.items()})
     recorded = record(command, list(files)) if command else {}
     if command and not recorded:
         print("tftypes annotate: the command of --run called no function of these files", file=sys.stderr)
@@ -72,11 +73,19 @@ def run(arguments: argparse.Namespace) -> int:
                 files[path], project.texts[path] = file, translated_options(file.text)
         else:
             project.annotate(recorded)
+        if project.texts != texts and not arguments.no_pyright and (program := find_pyright()):
+            try:
+                with running_pyright(program, settings.root, packages) as pyright:
+                    project.appease(pyright)
+            except Error as error:
+                notes.append(f"pyright was not asked what it would report: {error}")
     faults |= project.faults
     changes = dict(_changes(files, project.texts, faults, write=arguments.write))
     for path, content in changes.items():
         _print_diff(sources.shown(path), files[path].content, content)
-    notes = [f"{sources.shown(path)}:{line}: {text}" for path, found in project.remarks.items() for line, text in found]
+    notes += [
+        f"{sources.shown(path)}:{line}: {text}" for path, found in project.remarks.items() for line, text in found
+    ]
     notes += [f"{sources.shown(path)}: not annotated: {why}" for path, why in faults.items()]
     outcome = "changed." if arguments.write else "would change; --write changes them." if changes else "would change."
     sys.stdout.flush()

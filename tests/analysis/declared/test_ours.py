@@ -22,6 +22,10 @@ class Two(Dimension):
     value = 2
 """
 PROGRAMS = {
+    "what is hidden from type checkers": """
+        def f(x: Opaque[A[N, K]], bare: Opaque):
+            reveal_shape(x)  # is float64[N, K]
+    """,
     "every kind of axis": """
         def f(x: A[Time, Two, Dynamic, Literal[3], Add[N, 1]], y: Tensor[Floating, EndsWith[K]]):
             reveal_shape(x)  # is float64[Time, Two=2, ?, 3, N + 1]

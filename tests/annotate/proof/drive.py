@@ -16,7 +16,13 @@ from tests.annotate.proof.models import LIBRARIES
 from tftypes import MismatchError, is_tensor
 
 SEEN, OTHERS = (2, 6, 16), [(1, 4, 24), (5, 8, 32)]
-FORWARDS = {"vit_pytorch": "forward", "keras_hub": "call", "pdequinox": "__call__", "esm2quinox": "__call__"}
+FORWARDS = {
+    "vit_pytorch": "forward",
+    "torchvision": "forward",
+    "keras_hub": "call",
+    "pdequinox": "__call__",
+    "esm2quinox": "__call__",
+}
 
 
 def watch(folder, forward, reached, layers, frame, event, _):

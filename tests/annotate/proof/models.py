@@ -1,4 +1,4 @@
-"""Small models of four installed libraries. Each function gives calls, for a batch size, a length and a width."""
+"""Small models of five installed libraries. Each function gives calls, for a batch size, a length and a width."""
 
 import functools
 
@@ -17,6 +17,39 @@ def vit_pytorch(batch, length, width):
     yield vit_1d.ViT(seq_len=8 * length, patch_size=8, **body), torch.randn(batch, 3, 8 * length)
     widths = {f"s{stage}_emb_dim": stage * width for stage in (1, 2, 3)}
     yield cvt.CvT(num_classes=7, s3_depth=1, **widths).eval(), image
+
+
+def more_of_vit_pytorch(batch, length, width):
+    from tests.analysis.corpus.frameworks import on_torch
+
+    on_torch.prepare()
+    import torch
+    from vit_pytorch import crossformer, nest, pit, t2t, twins_svt
+
+    usual, image = {"image_size": 16 * length, "num_classes": 7}, torch.randn(batch, 3, 16 * length, 16 * length)
+    yield pit.PiT(patch_size=8, dim=width, depth=(1, 1), heads=2, mlp_dim=2 * width, **usual), image
+    yield t2t.T2TViT(dim=width, depth=1, heads=2, mlp_dim=2 * width, t2t_layers=((7, 4), (3, 2)), **usual), image
+    yield nest.NesT(patch_size=4, dim=width, heads=2, num_hierarchies=2, block_repeats=1, **usual), image
+    sizes = {"dim": (4 * width,) * 4, "depth": 1, "global_window_size": 1, "local_window_size": length // 2}
+    yield crossformer.CrossFormer(num_classes=7, **sizes), image
+    stages = {"emb_dim": width, "local_patch_size": 1, "global_k": 1, "depth": 1}
+    yield twins_svt.TwinsSVT(num_classes=7, **{f"s{n}_{k}": v for n in "1234" for k, v in stages.items()}), image
+
+
+def torchvision(batch, length, width):
+    from tests.analysis.corpus.frameworks import on_torch
+
+    on_torch.prepare()
+    import torch
+    from torchvision import models
+
+    image = torch.randn(batch, 3, 16 * length, 16 * length)
+    for block in models.resnet.BasicBlock, models.resnet.Bottleneck:
+        yield models.ResNet(block, [1, 1, 1, 1], width), image
+    yield models.MobileNetV2(width, width / 64), image
+    yield models.SqueezeNet("1_1", width), image
+    yield models.ShuffleNetV2([2, 1, 1], [width * n for n in range(1, 6)], width), image
+    yield models.VisionTransformer(16 * length, 16, 1, 4, width, 2 * width), image
 
 
 def keras_hub(batch, length, width):
@@ -103,6 +136,14 @@ KERAS_LAYERS = (
 # library, with a suffix for a second set of models: (its models, what is annotated)
 LIBRARIES = {
     "vit_pytorch": (vit_pytorch, [f"{name}.py" for name in ("vit", "simple_vit", "deepvit", "cait", "vit_1d", "cvt")]),
+    "vit_pytorch.more": (
+        more_of_vit_pytorch,
+        [f"{name}.py" for name in ("crossformer", "nest", "pit", "t2t", "twins_svt")],
+    ),
+    "torchvision": (
+        torchvision,
+        [f"models/{name}.py" for name in ("resnet", "mobilenetv2", "squeezenet", "shufflenetv2", "vision_transformer")],
+    ),
     "keras_hub": (
         keras_hub,
         [

@@ -17,7 +17,9 @@ pytestmark = pytest.mark.slow
 
 # library: the least shares of parameters with a shape, and of wrong inputs stopped. The aims are 0.9 and 0.8.
 BOUNDS = {
-    "vit_pytorch": (0.9, 0.8),
+    "vit_pytorch": (0.9, 0.84),
+    "vit_pytorch.more": (0.88, 0.63),
+    "torchvision": (0.88, 0.64),
     "esm2quinox": (0.9, 0.8),
     "keras_hub": (0.88, 0.73),
     "keras_hub.more": (0.8, 0.7),

@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 import tftypes
-from tftypes import BroadcastsTo, Dimension, Nest, Shape, Shape5D, SupportsTensor, Tensor, TensorLike, Variable
+from tftypes import BroadcastsTo, Dimension, Nest, Opaque, Shape, Shape5D, SupportsTensor, Tensor, TensorLike, Variable
 from tftypes import Float32 as F
 from tftypes.axes import B, K, Lead, N
 
@@ -87,6 +87,15 @@ def nests(x: F32[Time, L[3]], n: npt.NDArray[np.float32], mixed: dict[str, objec
     pool([x, (x, {"a": [n]})]), pool({}), pool(mixed), pool(Batch(x))  # ok nests
     pooled = pool([x])  # ok variable only inside Nest
     like(pooled)  # ok its result
+
+
+def squeezed(x: Opaque[F32[B, K]], mask: Opaque[F32[B]]) -> Opaque[F32[B]]:  # ok declare Opaque
+    x = mask * x.sum(1)  # ok use an Opaque
+    return x  # ok Opaque as a result
+
+
+def opaque(x: F32[Time, L[3]]) -> None:
+    like(squeezed(x, x[:, 0]))  # ok variable only inside Opaque
 
 
 class Full:

@@ -5,7 +5,7 @@ from typing import Any
 import tftypes
 import tftypes.cli
 import tftypes.torch
-from tftypes import Complex64, Dimension, Float32, Int4, Nest, Real, Shape, Tensor, cli
+from tftypes import Complex64, Dimension, Float32, Int4, Nest, Opaque, Real, Shape, Tensor, cli
 from tftypes.axes import B, K, Lead, N
 from tftypes.cli import main
 from tftypes.numpy import Array
@@ -31,6 +31,7 @@ def series(x: Array[Float32, Shape[Time, Width]]) -> object: ...
 def other(x: tftypes.torch.Tensor[Float32, Shape[Time, Width]]) -> object: ...
 def square(x: Tensor[Float32, Shape[Time, Time]]) -> object: ...
 def pool(tree: Nest[Tensor]) -> object: ...  # ok declare Nest
+def hidden(x: Opaque[Tensor]) -> object: ...  # ok declare Opaque
 def rows(data: tftypes.Dataset[Tensor]) -> object: ...  # ok declare Dataset
 def maybe(x: tftypes.Optional[int]) -> object: ...
 def last(x: Tensor[Float32, Shape[*Lead, N]]) -> object: ...  # ok declare Lead
@@ -54,6 +55,7 @@ def t(
     last(x)  # ok call with Lead
     series(1 - x), (x == 0).any()  # ok operators
     pool([x, {"a": x}])  # ok Nest
+    hidden(x)  # ok Opaque
     maybe(Box())  # ok own Optional
     maybe(tftypes.Optional.of(1))  # ok Optional.of
     main([]), cli.main([]), tftypes.cli.main([])  # ok another submodule

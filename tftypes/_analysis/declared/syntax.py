@@ -175,6 +175,8 @@ class Syntax:
         if path in PLAIN_TENSORS:
             path, given = PLAIN_TENSORS[path], None
         module, _, name = path.rpartition(".")
+        if path == "tftypes.Opaque":
+            return self._tree(given[0], scope) if given else ANY
         if module in _OUR_MODULES:
             origin = getattr(import_module(_OUR_MODULES[module]), name, None)
             is_type = isinstance(origin, (type, TypeVar, TypeVarTuple))

@@ -135,6 +135,7 @@ if not MYPY:
         Broadcast = TypeAliasType("Broadcast", Any, type_params=(_A,))
         BroadcastsTo = TypeAliasType("BroadcastsTo", Any, type_params=(_A,))
         Nest = TypeAliasType("Nest", Any, type_params=(_A,))
+        Opaque = TypeAliasType("Opaque", Any, type_params=(_A,))
     else:
         # pyright lets these be subscripted. Given type parameters, it leaves them unsolved and rejects pad(pad(x)).
         Add: TypeAlias = Any
@@ -146,6 +147,7 @@ if not MYPY:
         Broadcast: TypeAlias = Any
         BroadcastsTo: TypeAlias = Any
         Nest: TypeAlias = Any
+        Opaque: TypeAlias = Any
     Size = TypeAliasType("Size", int, type_params=(_A,))
 
 elif False:
@@ -164,6 +166,7 @@ elif False:
     class Broadcast(_Computed[_A_co, Any], Protocol[_A_co]): ...
     class BroadcastsTo(_Computed[_A_co, Any], Protocol[_A_co]): ...
     class Nest(_Computed[_A_co, Any], Protocol[_A_co]): ...
+    class Opaque(_Computed[_A_co, Any], Protocol[_A_co]): ...
 
     class Size(int, Protocol[_A_co]):  # OFFERED
         def __reduce__(self) -> str | tuple[Carries[_A_co], ...]: ...  # PHANTOM
