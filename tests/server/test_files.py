@@ -127,6 +127,7 @@ def test_half_typed_code_keeps_the_last_good_hints(editor):
 def test_half_typed_code_has_no_hint_on_another_statement(editor):
     lines = "a = torch.zeros(1)\nb = torch.zeros(2, 2)\n"
     editor.open("a.py", f"import torch\ndef f(x, y):\n    pass\n{lines}c = a[None]\nf(a, b)\n")
+    assert "c = a[None]" in editor.hints("a.py")
     editor.replace("a.py", lines, "if a\n    a = torch.zeros(1)\n    b = torch.zeros(2, 2).\n")
     editor.replace("a.py", "c = a", "# c = a")
     editor.replace("a.py", "(x, y)", "(x, w=, y)")
