@@ -195,3 +195,47 @@ def test_keys_and_trees(annotate):
     assert takes(f, jax.random.PRNGKey(0), two, two)
     assert not takes(f, two, two, two)
     assert not takes(f, jax.random.key(0), [two, three], two)
+
+
+IMAGES = "import numpy as np\nfrom jaxtyping import Float\n\n{} = Float[np.ndarray, '{}']\n"
+USER = """\
+import numpy as np
+from jaxtyping import Float, jaxtyped
+
+from images import Image
+from masks import Mask
+
+
+@jaxtyped(typechecker=None)
+def scale(x: Image, by: Float[np.ndarray, "c"]) -> Float[np.ndarray, "c"]:
+    return x.sum((1, 2)) * by
+"""
+
+
+def test_an_axis_of_an_imported_alias_stays_one_axis(annotate):
+    files = {"a_user": USER, "images": "C = 3\n" + IMAGES.format("Image", "c h w"), "masks": IMAGES.format("Mask", "n")}
+    assert annotate(".", "--from", "jaxtyping", "--write", **files)[::2] == (0, "3 of 3 files changed.\n")
+    assert "from images import CAxis, Image\n" in Path("a_user.py").read_text()
+    call = "import numpy as np, a_user; a_user.scale(np.ones((3, 4, 5)), np.ones({}))"
+    assert run_python("-c", call.format(3), cwd=".").returncode == 0
+    assert "MismatchError" in run_python("-c", call.format(1), cwd=".").stderr
+    assert run_python("-m", "tftypes", "shapes", ".", cwd=".").returncode == 0
+
+
+def test_an_axis_that_aliases_of_two_modules_have_stays_on_jaxtyping(annotate):
+    user = USER + "\n\n@jaxtyped(typechecker=None)\ndef cover(x: Image, mask: Mask): ...\n"
+    files = {"user": user, "images": IMAGES.format("Image", "c h w"), "masks": IMAGES.format("Mask", "h w")}
+    told = annotate(".", "--from", "jaxtyping", "--write", **files)[2]
+    assert "aliases of two modules" in told
+    assert "no equivalent of Image, which stays jaxtyping's; scale stays as it is" in told
+    assert Path("user.py").read_text() == user
+
+
+@pytest.mark.parametrize("quote", ["", "'"])
+def test_a_name_that_only_the_result_has_stays_for_the_reader(annotate, quote):
+    signature = f'x: Float[np.ndarray, "n d"]) -> {quote}Float[np.ndarray, "n flat"]{quote}'
+    model = f"{HEAD}\n\n@jaxtyped(typechecker=beartype)\ndef f({signature}:\n    return x[:, ::2]\n"
+    annotate(".", "--from", "jaxtyping", "--write", model=model)
+    assert 'Shape[N, Annotated[Dynamic, "flat"]]' in Path("model.py").read_text().replace("'", '"')
+    assert takes(runpy.run_path("model.py")["f"], np.ones((2, 6)))
+    assert run_python("-m", "tftypes", "shapes", ".", cwd=".").returncode == 0

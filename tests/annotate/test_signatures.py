@@ -25,6 +25,12 @@ def annotate(path, text):
     return _annotate.annotate(session, str(path), text, calls)
 
 
+def run_checked(text, path):
+    names = {"__name__": "a"}
+    exec(compile(ast.fix_missing_locations(AddChecks().visit(ast.parse(text))), str(path), "exec"), names)
+    return names
+
+
 def layer(settings, made, parameters, body):
     lines = [
         f"def __init__(self{settings}):",
@@ -58,7 +64,7 @@ CASES = {
     "settings of the constructor": (
         layer(", dim=4, classes=4", "self.a = nn.Linear(dim, classes)", "x", "return self.a(x.mean(1))"),
         "M(4, 3)(rand(2, 5, 4))",
-        "x: F[Batch, XAxis1, *Lead, Dim] -> F[Batch, *Lead, Classes]",
+        "x: F[Batch, XAxis1, *Lead, Dim] -> F[Batch, *Lead, Dynamic]",
         ["M(3, 5)(rand(1, 2, 3))"],
         ["M()(rand(4))", "M(3)(rand(1, 2, 4))"],
     ),
@@ -154,8 +160,7 @@ CASES = {
         "def f(x, mask=None):\n    b, t = x.shape\n    y = x[:, None] * rand(4, 1)\n"
         "    return y if mask is None else y * mask.unsqueeze(1)",
         "f(rand(2, 6), rand(2, 6) > 0)",
-        "x: A[B, Broadcast[T]], mask: A[[*AnyAxes, Dynamic, Broadcast[T]] | Shape[Dynamic]] | None=None"
-        " -> A[*AnyAxes, Dynamic, Literal[4], Broadcast[T]]",
+        "x: A[B, Broadcast[T]], mask: A[[*AnyAxes, Dynamic, Broadcast[T]] | Shape[Dynamic]] | None=None -> None",
         ["f(rand(2, 6), rand(1) > 0)", "f(rand(2, 6), rand(4) > 0)", "f(rand(2, 6), rand(3, 4, 6) > 0)"],
         ["f(rand(2, 6), rand(2, 5) > 0)"],
     ),
@@ -349,7 +354,7 @@ CASES = {
     "tokens": (
         layer(", dim", "self.a = nn.Embedding(9, dim)", "x", "return self.a(x)"),
         "M(3)(rand(2, 5).long())",
-        "x: I[*Lead,] -> A[*Lead, Dim]",
+        "x: I[*Lead,] -> A[*Lead, Dynamic]",
         ["M(2)(rand(4).int())"],
         ["M(2)(rand(4))"],
     ),
@@ -363,7 +368,7 @@ CASES = {
     "labels that may be soft": (
         "def f(scores, labels):\n    return nn.functional.cross_entropy(scores, labels)",
         "f(rand(4, 3), rand(4).long())",
-        "scores: F[*AnyAxes, ScoresAxis1], labels: Tensor -> F[()]",
+        "scores: I[*AnyAxes, ScoresAxis1], labels: Tensor -> A[()]",
         ["f(rand(4, 3), rand(4, 3))", "f(rand(4, 3, 5), rand(4, 5).long())"],
         [],
     ),
@@ -435,13 +440,72 @@ def test_annotations_are_general(name, tmp_path):
     assert last_signature(text) == signature
     assert annotate(path, text) == text
     assert Session().check(str(path)).findings == []
-    names = {"__name__": "a"}
-    exec(compile(ast.fix_missing_locations(AddChecks().visit(ast.parse(text))), str(path), "exec"), names)
+    names = run_checked(text, path)
     for call in working:
         eval(call, names)
     for call in refused:
         with pytest.raises(MismatchError):
             eval(call, names)
+
+
+CONV = "self.a = nn.Conv2d(cin, 4, 3)"
+HOOKED = f"""{layer(", cin", CONV, "x", "return self.a(self.pre(x))")}
+
+    def pre(self, x):
+        return x
+
+
+class Video(M):
+    def pre(self, x):
+        return x.flatten(0, 1)"""
+CHOSEN = f"""{layer("", "self.a = self.kind(3, 4, 1)", "x", "return self.a(x)")}
+
+    kind = nn.Conv2d
+
+
+class Volume(M):
+    kind = nn.Conv3d"""
+# name: (code, the call that is seen, a call that is unlike it)
+UNSEEN = {
+    "a rank that no guess has": ("def f(x: torch.Tensor):\n    return x.repeat(1, 3, 1, 1)", "", "f(rand(2, 1, 8, 8))"),
+    "a far rank": (
+        "def f(x):\n    return x.sum((2, 3, 4)) if x.dim() == 5 else x.t()",
+        "f(rand(2, 3))",
+        "f(rand(1, 2, 3, 4, 5))",
+    ),
+    "a size that is only too small at another rank": (
+        layer("", "self.a = nn.Conv2d(1, 4, 3)", "x", "return self.a(x[None, None] if x.dim() == 2 else x).flatten(1)"),
+        "M()(rand(2, 1, 8, 8))",
+        "M()(rand(8, 8))",
+    ),
+    "a rank for one channel": (
+        layer(", cin", CONV, "x", "return self.a(x.unsqueeze(1) if x.dim() == 3 else x).flatten(1)"),
+        "M(3)(rand(2, 3, 8, 8))",
+        "M(1)(rand(5, 8, 8))",
+    ),
+    "a layer that equal widths leave out": (
+        layer(", a, b", "self.a = nn.Conv2d(a, b, 1) if a != b else nn.Identity()", "x", "return self.a(x).flatten(1)"),
+        "M(3, 4)(rand(2, 3, 8, 8))",
+        "M(3, 3)(rand(8, 8))",
+    ),
+    "bytes": (
+        "def f(x):\n    return nn.functional.interpolate(x, (4, 4))",
+        "f(rand(2, 1, 8, 8))",
+        "f(rand(2, 1, 8, 8).byte())",
+    ),
+    "complex numbers": ("def f(x):\n    return x.mean(1)", "f(rand(2, 3))", "f(rand(2, 3).cfloat())"),
+    "a helper that a subclass overrides": (HOOKED, "M(3)(rand(2, 3, 8, 8))", "Video(3)(rand(2, 5, 3, 8, 8))"),
+    "a class that a subclass chooses": (CHOSEN, "M()(rand(2, 3, 8, 8))", "Volume()(rand(2, 3, 5, 8, 8))"),
+}
+
+
+@pytest.mark.parametrize("name", UNSEEN)
+def test_a_call_unlike_those_seen_is_not_refused(name, tmp_path):
+    need("torch")
+    code, seen, other = UNSEEN[name]
+    bare = f"{HEAD}{code}\n\n\n{seen}\n"
+    plain, checked = (run_checked(text, tmp_path / "a.py") for text in (bare, annotate(tmp_path / "a.py", bare)))
+    assert eval(other, checked).shape == eval(other, plain).shape
 
 
 def test_jax_gets_a_dtype(tmp_path):

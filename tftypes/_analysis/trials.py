@@ -44,6 +44,7 @@ class Trial(NamedTuple):
     fails: bool
     result: Sketch
     conflicts: tuple[tuple[Dim, ...], ...] = ()  # Sizes that an operation wanted to be equal.
+    is_built: bool = True  # For a method: the settings gave an instance.
 
 
 class Trying(Interpreter):
@@ -57,6 +58,7 @@ class Trying(Interpreter):
     _inner_calls: list[tuple[ast.AST | None, Call]]
     _settings: Settings = ()
     _floats: Collection[str] = ()
+    _overridden: Collection[str] = ()
 
     def load(self, source: Source) -> None:
         self._conflicts: list[tuple[Dim, ...]] = []
@@ -68,8 +70,12 @@ class Trying(Interpreter):
         self.settings["keras.any_backend"] = True  # An import of TensorFlow does not bind a caller to it.
         self._forget_changing_globals(module, source.changes)
 
-    def select(self, line: int) -> None:
-        """Take the function or method whose `def` is on that line. Trials of a nested one tell nothing."""
+    def select(self, line: int, overridden: Collection[str] = ()) -> None:
+        """Take the function or method whose `def` is on that line. Trials of a nested one tell nothing.
+
+        `overridden` are the members of its class that a subclass may have replaced.
+        """
+        self._overridden = {name for name in overridden if not name.startswith("__")}
         self._function, self._owner, self._last_step = None, None, self.steps + _MAX_STEPS
         self._tried_before: dict[object, Trial] = {}
         self.unseen: dict[str, Sketch] = {}
@@ -104,7 +110,8 @@ class Trying(Interpreter):
         HEAP.drop(before)
         self._settings = ()
         fails = outcome is _RAISED or any(finding.severity == "error" for finding in self.findings.values())
-        return self._tried_before.setdefault(key, Trial(fails, result, tuple(self._conflicts)))
+        is_built = not any(isinstance(one, Unknown) for one in receiver)
+        return self._tried_before.setdefault(key, Trial(fails, result, tuple(self._conflicts), is_built))
 
     def calls_within(self, outer: int, inner: ast.FunctionDef) -> list[tuple[ast.AST | None, Call]]:
         """Where and how a nested function is called, for any arguments that the function on that line allows."""
@@ -138,7 +145,12 @@ class Trying(Interpreter):
     def find_attribute(self, owner: Value, name: str, *, plainly: bool = False) -> Value:
         if name == "shape" and type(owner) in (int, tuple) and isinstance(self.frame.node, ast.Attribute):
             self.throw(AttributeError, name)
+        if name in self._overridden and isinstance(self.frame.node, ast.Attribute) and self._is_own_instance(owner):
+            return self.unknown("what a subclass overrides")
         return super().find_attribute(owner, name, plainly=plainly)
+
+    def _is_own_instance(self, value: Value) -> bool:
+        return isinstance(value, Instance) and self.class_of(value) is self._owner
 
     def _is_ill_built(self, receiver: tuple[Value, ...]) -> bool:
         """Given a tuple for a size, a framework's layer raises, but its model only leaves that size unknown."""

@@ -12,6 +12,7 @@ from tftypes._sizes import Atom, Dim, add, lone_atom, symbol
 _INSTEAD_OF_ONE = 4  # A size of 1 would broadcast.
 _MAX_NUMBERS_TRIED = 4
 _MAX_ROUNDS = 8
+_AMPLE = 223
 
 
 class Breach(NamedTuple):
@@ -139,7 +140,8 @@ class Axes:
 
     def breaches(self) -> list[Breach]:
         """For each thing that is claimed, sizes that go against it."""
-        found = [Breach({slot: size + 1}) for slot, size in self.fixed.items()]
+        # At another rank a small size may fail by chance, for being under a kernel's.
+        found = [Breach({slot: size + more}) for slot, size in self.fixed.items() for more in (1, _AMPLE)]
         for slot in self.settings:
             size = self._bench.sizes[slot] if slot in self._known_by else self.symbols[slot]
             found.append(Breach({slot: add(size, 1)}, self._known_by.get(slot, ())))

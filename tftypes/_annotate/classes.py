@@ -1,10 +1,10 @@
-"""Axes that have one size for an instance, since a parameter of its constructor gives it."""
+"""What a method's class adds: axes that its constructor sizes for the instance, and subclasses that may differ."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from tftypes._analysis.sketches import Call, Other
-from tftypes._annotate.reading import parameters_of
+from tftypes._annotate.reading import parameters_of, rebinds
 
 
 def constructor_of(cls: ast.ClassDef | None) -> ast.FunctionDef | None:
@@ -45,3 +45,17 @@ def lasting_settings(cls: ast.ClassDef | None, constructions: Sequence[Call]) ->
         for parameter, default in parameters_of(constructor).items()
         if parameter.annotation is None and (default is None or type(getattr(default, "value", None)) is int)
     } - others
+
+
+def overridden(cls: ast.ClassDef, classes: Collection[ast.ClassDef]) -> set[str]:
+    """What its subclasses among these define in their bodies."""
+    heirs, names = [], [cls.name]
+    for name in names:
+        heirs += (new := [one for one in classes if name in map(_last_name, one.bases) and one not in heirs])
+        names += [one.name for one in new]
+    statements = [one for heir in heirs for one in heir.body]
+    return {name for one in statements for name in ([one.name] if hasattr(one, "name") else rebinds(one))}
+
+
+def _last_name(base: ast.expr) -> str:
+    return ast.unparse(base).partition("[")[0].rpartition(".")[2]

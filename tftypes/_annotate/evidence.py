@@ -11,6 +11,7 @@ from tftypes._sizes.terms import ANY_SHAPE, Broadcastable, Named, Term, Terms, s
 from tftypes._types.dtype_table import kind_of
 
 _FAMILIES = {"float": "Floating", "signed": "Integer", "unsigned": "Integer", "bool": "Bool", "complex": "Complex"}
+_WITHIN: dict[str | None, tuple[str, ...]] = {"Inexact": ("Floating", "Complex")}
 
 
 def family_of(tensors: Iterable[TensorType]) -> str | None:
@@ -25,7 +26,9 @@ def weakened(hints: Mapping[str, TensorHint], given: Mapping[str, Sketch]) -> di
     found = dict(hints)
     for path, hint in hints.items():
         if isinstance(tensor := given.get(path), TensorType):
-            is_other = isinstance(tensor.dtype, str) and family_of([tensor]) != hint.dtype
+            is_other = isinstance(tensor.dtype, str) and family_of([tensor]) not in _WITHIN.get(
+                hint.dtype, (hint.dtype,)
+            )
             is_described = has_rank(tensor.shape) and len(tensor.shape) not in hint.lower_ranks
             shape = _fitted(hint.shape, tensor.shape, bound) if is_described else hint.shape
             is_short = hint.has_short_run and shape != ANY_SHAPE and len(tensor.shape) <= len(shape)

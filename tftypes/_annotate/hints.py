@@ -1,10 +1,20 @@
 """Annotations that are yet to be written. Their shapes are the terms that every other part reads."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from typing import NamedTuple, TypeAlias
 
 from tftypes._analysis.sketches import Items, Sketch
-from tftypes._sizes.terms import ANY_SHAPE, Named, Terms, Variadic, shape_annotation, split_at_variadic
+from tftypes._sizes.terms import (
+    ANY_SHAPE,
+    Named,
+    Term,
+    Terms,
+    Variadic,
+    shape_annotation,
+    split_at_variadic,
+    variables_in,
+)
 
 OF_INSTANCE = "self."  # How the name of an axis begins that has one size for an instance.
 BUILT = f"{OF_INSTANCE}@"  # If it is a Keras layer's first input that gives it, not its constructor.
@@ -71,6 +81,24 @@ def tensors_in(hint: Hint | None) -> Iterator[TensorHint]:
         yield hint
     for part in hint.parts if isinstance(hint, Group) else ():
         yield from tensors_in(part)
+
+
+def without_lone_names(result: Hint, parameters: Collection[Hint]) -> Hint:
+    """A name that stands only once, in the result, holds it to nothing, and pyright reports it."""
+    terms = (term for hint in (result, *parameters) for tensor in tensors_in(hint) for term in tensor.shape)
+    counts = Counter(name for term in terms for name in variables_in((term,)))
+
+    def kept(term: Term) -> Term:
+        is_tied = all(counts[name] > 1 for name in variables_in((term,)))
+        return term if is_tied else ANY_AXES if isinstance(term, Variadic) else None
+
+    def within(hint: Hint) -> Hint:
+        if isinstance(hint, TensorHint):
+            return hint._replace(shape=tuple(map(kept, hint.shape)))
+        return hint._replace(parts=tuple(map(within, hint.parts))) if isinstance(hint, Group) else hint
+
+    fewer = within(result)
+    return result if fewer == result else without_lone_names(fewer, parameters)
 
 
 def leaves(path: str, sketch: Sketch) -> dict[str, Sketch]:

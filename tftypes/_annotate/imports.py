@@ -64,7 +64,7 @@ class Header:
         assert isinstance(new, ast.ImportFrom)
         for one in block if " as " not in members[0] else ():
             is_plain = not any(alias.asname or alias.name == "*" for alias in one.names)
-            if isinstance(one, ast.ImportFrom) and (one.module, one.level) == (module, 0) and is_plain:
+            if isinstance(one, ast.ImportFrom) and (one.module, one.level) == (new.module, new.level) and is_plain:
                 return self._replace(one, sorted([*members, *(alias.name for alias in one.names)], key=_member_order))
         lines, order = self._written(new, sorted(members, key=_member_order), ""), self._order(new)
         section = [one for one in block if self._order(one)[0] == order[0]]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from tftypes._annotate.names import Names
-from tftypes._annotate.neighbours import Neighbours
+from tftypes._annotate.neighbours import Label, Neighbours
 from tftypes._annotate.reading import imports_of, parsed, path_of
 from tftypes._annotate.rewriting import Editor, rewritten
 from tftypes._annotate.translating import ALIASES, Edit, Plan
@@ -27,9 +27,16 @@ def translated(path: str, text: str, loosened: Mapping[int, int], neighbours: Ne
     plan = Plan(path, parsed(text), neighbours, loosened)
     if not plan.edits:
         return text, [Remark(*one) for one in sorted(plan.remarks)]
-    new = rewritten(
-        text, lambda names: _Translator(names, plan, text), min(edit.line for edit in plan.edits), path, neighbours
-    )
+    used: list[Names] = []
+
+    def editor(names: Names) -> Editor:
+        names.lent = {axis: (module, label.name) for axis, (module, label) in plan.borrowed.items()}
+        used.append(names)
+        return _Translator(names, plan, text)
+
+    new = rewritten(text, editor, min(edit.line for edit in plan.edits), path, neighbours)
+    homes = {axis: label.home for axis, (_, label) in plan.borrowed.items()}
+    neighbours.labels[path] = {axis: Label(name, homes.get(axis, path)) for axis, name in used[-1].labels.items()}
     # What is left is found again, at its new line. A function keeps its place among the others.
     tree = parsed(new)
     old_lines, new_lines = (sorted(_function_lines(one)) for one in (parsed(text), tree))
@@ -105,4 +112,5 @@ class _Translator(Editor):
             else self.names.spelt(part)
             for at, part in enumerate(edit.parts)
         ]
-        return f'"{"".join(parts)}"' if edit.is_quoted else "".join(parts)
+        code = "".join(parts)
+        return '"' + code.replace('"', "'") + '"' if edit.is_quoted else code

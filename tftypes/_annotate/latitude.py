@@ -10,13 +10,14 @@ from tftypes._analysis.trials import Settings
 from tftypes._annotate.bench import Bench, Slot, is_followed
 
 _INSTEAD = {
-    "Floating": ("int64",),
+    "Floating": ("int64", "uint8"),
     "Integer": ("float32", "bool"),
     "Bool": ("int64", "float32"),
     "Complex": ("float32",),
 }
 _NOT_ONE = 4
 _MAX_PLACES = 2
+_RANK_OF_A_VIDEO = 5  # Code may treat any rank up to this apart.
 _USUAL_IN_JAX = {"int64": "int32"}
 
 
@@ -46,7 +47,12 @@ class Latitude:
     def ranks(self) -> list[dict[str, int]]:
         """The ranks of all tensors in each way of calling it that may work. The example's come first."""
         bench, found = self._bench, [self._bench.ranks]
-        changes = [{path: rank} for path, seen in bench.ranks.items() for rank in range(seen + 2) if rank != seen]
+        changes = [
+            {path: rank}
+            for path, seen in bench.ranks.items()
+            for rank in range(max(seen + 1, _RANK_OF_A_VIDEO) + 1)
+            if rank != seen
+        ]
         for step in (-2, -1, 1) if len(bench.ranks) > 1 else ():
             changes.append({path: rank + step for path, rank in bench.ranks.items() if rank + step >= 0 < rank})
         for change in filter(None, changes):
@@ -57,20 +63,26 @@ class Latitude:
                 tensors.append(bench.tensors(bench.shapes({}, change)))
             elif bench.optional >= change.keys():  # A mask of one value broadcasts where no other would.
                 tensors.append(bench.tensors({path: (1,) * rank for path, rank in change.items()}))
-            if ranks not in found and any(map(self._may_work, tensors)):
+            if ranks not in found and any(self._may_work(one) or self._works_when_narrow(one) for one in tensors):
                 found.append(ranks)
         # Some operations let a scalar pass for any axis that they name, though they refuse a vector.
         vectors = {path for ranks in found for path, rank in ranks.items() if 1 in (rank, bench.ranks[path] + 1)}
         return [ranks for ranks in found if all(rank or path in vectors for path, rank in ranks.items())]
 
-    def needs_family(self, path: str, family: str) -> bool:
-        """Whether the code refuses other families, also in the shape of another argument, whatever dtype that has."""
+    def needed_family(self, path: str, seen: str, *, is_layer: bool) -> str | None:
+        """A layer is taken to have real weights, where a function may well take complex numbers."""
+        if not self._refuses(path, _INSTEAD[seen]):
+            return None
+        return seen if seen != "Floating" or is_layer or self._refuses(path, ["complex64"]) else "Inexact"
+
+    def _refuses(self, path: str, dtypes: Sequence[str]) -> bool:
+        """Whether the code refuses these, also in the shape of another argument, whatever dtype that has."""
         example = self._bench.example
         others = {name: one._replace(dtype=None) for name, one in example.items()}
         usual = _USUAL_IN_JAX if example[path].framework == "jax" else {}
         tensors = [
             example[path]._replace(dtype=usual.get(dtype, dtype), shape=shape)
-            for dtype in _INSTEAD[family]
+            for dtype in dtypes
             for shape in dict.fromkeys(one.shape for one in example.values())
         ]
         settings = (*self.settings, *self._count)
@@ -89,6 +101,15 @@ class Latitude:
         """Whether a layer that is built for a size of 1 takes any size, as its weights then broadcast."""
         settings = tuple((dict(self.settings) | {setting: 1}).items())
         return not self._bench.refuses({slot: _NOT_ONE}, settings=settings)
+
+    def _works_when_narrow(self, changed: Mapping[str, TensorType]) -> bool:
+        """`x.unsqueeze(1)` fits a layer that is built for one channel, and equal widths may leave a layer out."""
+        bench = self._bench
+        widths = tuple((name, 1 if value in bench.sizes.values() else value) for name, value in self.settings)
+        ones = tuple((name, 1) for name, _ in self.settings)
+        variants = ((*one, *self._count) for one in dict.fromkeys([widths, ones]) if one != self.settings)
+        trials = (trial for one in variants for trial in bench.trials(changed, changed, one))
+        return any(trial.is_built and is_followed(trial) for trial in trials)
 
     def _may_work(self, changed: Mapping[str, TensorType]) -> bool:
         bench, ranks = self._bench, {path: len(one.shape) for path, one in changed.items()}

@@ -13,9 +13,10 @@ from tftypes import axes
 from tftypes._annotate.hints import OF_INSTANCE
 
 LABEL = "label."  # How the name of an axis begins that is to be a `Dimension`.
+REMARK = "remark."  # How that of an axis begins which is tied to no other, and is kept only for the reader.
 
 _HOMES = {
-    **dict.fromkeys(["Any", "Generic", "Literal", "TypeAlias", "TypeVar", "TypeVarTuple"], "typing"),
+    **dict.fromkeys(["Annotated", "Any", "Generic", "Literal", "TypeAlias", "TypeVar", "TypeVarTuple"], "typing"),
     **dict.fromkeys(["ArrayLike", "DTypeLike"], "jax.typing"),
     "Array": "jax",
     "Mapping": "collections.abc",
@@ -35,6 +36,8 @@ class Names:
 
     Attributes:
         imports: What is to be imported from each module, as `name` or `name as alias`.
+        labels: What the class of each label is called.
+        lent: The labels that are to be imported, with their modules and their names there.
         definitions: The statements that are to follow the imports.
     """
 
@@ -52,6 +55,8 @@ class Names:
         self._variables: dict[tuple[str, bool], str] = {}
         self.imports: dict[str, list[str]] = {}
         self.definitions: list[str] = []
+        self.labels: dict[str, str] = {}
+        self.lent: dict[str, tuple[str, str]] = {}
 
     def spelt(self, template: str) -> str:
         """As this file must write it. `{dim}` is an axis, and `torch.Tensor` is `tftypes.torch.Tensor`."""
@@ -82,16 +87,25 @@ class Names:
 
     def _variable(self, wish: str, *, is_run: bool) -> str:
         """Two wishes never get one name. A class's variable holds for its instances, so it serves no other wish."""
+        if wish.startswith(REMARK):
+            return f'{self._imported("Annotated")}[{self._imported("Dynamic")}, "{wish.removeprefix(REMARK)}"]'
         if (wish, is_run) not in self._variables:
             name = camel_case(wish.removeprefix(OF_INSTANCE).removeprefix(LABEL))
             self._variables[wish, is_run] = (
-                self._label(name) if wish.startswith(LABEL) else self._type_variable(name, wish, is_run=is_run)
+                self._label(wish.removeprefix(LABEL), name)
+                if wish.startswith(LABEL)
+                else self._type_variable(name, wish, is_run=is_run)
             )
         return self._variables[wish, is_run]
 
-    def _label(self, name: str) -> str:
+    def _label(self, axis: str, name: str) -> str:
+        module, name = self.lent.get(axis, ("", name))
         chosen = self._fresh(f"{name}Axis" if name in self._locals or name in tftypes.__all__ else name, f"{name}Axis")
-        self.definitions.append(f"class {chosen}({self._imported('Dimension')}): ...")
+        if module:
+            self.imports.setdefault(module, []).append(name if chosen == name else f"{name} as {chosen}")
+        else:
+            self.definitions.append(f"class {chosen}({self._imported('Dimension')}): ...")
+        self.labels[axis] = chosen
         return chosen
 
     def _type_variable(self, name: str, wish: str, *, is_run: bool) -> str:

@@ -6,8 +6,14 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from tftypes._annotate.reading import arguments_that_may_be_none, functions_in, imports_of
+
+
+class Label(NamedTuple):
+    name: str
+    home: str  # A path.
 
 
 class Neighbours:
@@ -15,6 +21,8 @@ class Neighbours:
 
     Attributes:
         kept: The aliases that stay jaxtyping's, since an annotation that stays uses them.
+        labels: For each file that is translated, the `Dimension` of each axis.
+        rivals: For each file and each alias that it imports, the axes for which it has another `Dimension` already.
         given_none: The arguments that some caller may leave None.
     """
 
@@ -27,6 +35,9 @@ class Neighbours:
                 self._homes.setdefault(name, []).append(path)
         self._taken = {_source(one) for imports in self._imports.values() for one in imports.values()}
         self.kept: set[str] = set()
+        self.labels: dict[str, dict[str, Label]] = {}
+        self.rivals: dict[str, dict[str, set[str]]] = {}
+        self.classes = [one for tree in trees.values() for one in ast.walk(tree) if isinstance(one, ast.ClassDef)]
         functions = (function for tree in trees.values() for function in functions_in(tree))
         self.given_none = {one for function in functions for one in arguments_that_may_be_none(function)}
 
@@ -47,11 +58,21 @@ class Neighbours:
         """What the file's aliases stand for, and those that it imports. In these, names are dotted paths."""
         found = {}
         for local, (module, name) in ((local, _source(one)) for local, one in imports_of(tree).items()):
-            homes = [home for home in self._homes.get(module, ()) if name in _assigned(self._trees[home])]
-            if len(homes) == 1:
-                own = _assigned(self._trees[homes[0]])
-                found[local] = _Expander(self._imports[homes[0]], own).visit(copy.deepcopy(own.pop(name)))
+            if home := self._home_of(module, name):
+                own = _assigned(self._trees[home])
+                found[local] = _Expander(self._imports[home], own).visit(copy.deepcopy(own.pop(name)))
         return found | _assigned(tree)
+
+    def lenders(self, path: str) -> dict[str, tuple[str, str]]:
+        """For each alias that the top level imports: the module as it is spelt there, and its file."""
+        statements = [one for one in self._trees[path].body if isinstance(one, ast.ImportFrom)]
+        imported = imports_of(ast.Module([*statements], []))
+        homes = {local: self._home_of(*_source(one)) for local, one in imported.items()}
+        return {local: (imported[local].rpartition(".")[0], home) for local, home in homes.items() if home}
+
+    def _home_of(self, module: str, name: str) -> str | None:
+        homes = [home for home in self._homes.get(module, ()) if name in _assigned(self._trees[home])]
+        return homes[0] if len(homes) == 1 else None
 
 
 def is_own(path: str, module: str) -> bool:

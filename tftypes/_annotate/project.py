@@ -3,6 +3,7 @@
 import ast
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -88,16 +89,24 @@ class Project:
             new, self.remarks[path] = translated(path, text, steps, self._neighbours)
             return new
 
-        count = -1
-        while count < (count := len(self._neighbours.kept)):  # An alias that stays may make another stay.
-            plans = {path: Plan(path, parsed(text), self._neighbours, {}) for path, text in self.texts.items()}
-        self._apply(
-            {
-                path: partial(rewrite, path, self.texts[path])
-                for path, plan in plans.items()
-                if plan.edits or plan.remarks
-            }
-        )
+        def lend(path: str, borrowers: Collection[str]) -> None:
+            """A file's labels are named before those that import its aliases need them."""
+            if path not in {*borrowers, *neighbours.labels}:
+                for _, home in neighbours.lenders(path).values():
+                    lend(home, [*borrowers, path])
+                if borrowers:
+                    with suppress(Error, RecursionError):  # It will be met again, and reported.
+                        translated(path, self.texts[path], {}, neighbours)
+                    neighbours.labels.setdefault(path, {})
+
+        neighbours, count = self._neighbours, -1
+        while count < (count := len(neighbours.kept)):  # An alias that stays may make another stay.
+            neighbours.labels.clear()
+            for path in self.texts:
+                lend(path, ())
+            plans = {path: Plan(path, parsed(text), neighbours, {}) for path, text in self.texts.items()}
+        wanted = [path for path, plan in plans.items() if plan.edits or plan.remarks]
+        self._apply({path: partial(rewrite, path, self.texts[path]) for path in wanted})
 
     def appease(self, pyright: Pyright) -> None:
         """Hide from pyright the new annotations for which it reports something."""
@@ -147,7 +156,7 @@ class Project:
         }
         with self._session.trying(path) as machine:
             sound = [line for line in wanted if line not in faulty]
-            signatures = signatures_of(machine, calls, sound, self._neighbours.given_none)
+            signatures = signatures_of(machine, calls, sound, self._neighbours)
 
         def rewrite(steps: Mapping[int, int]) -> str:
             lesser = {line: _lessened(one, steps.get(line, 0)) for line, one in signatures.items()}

@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 import tftypes
 from tftypes._types.errors import Error
 
-_PROGRAMS = ("basedpyright-langserver", "pyright-langserver")
+_PROGRAMS = ("pyright-langserver", "basedpyright-langserver")
 _CAPABILITIES = {"workspace": {"configuration": True}, "textDocument": {"diagnostic": {"dynamicRegistration": True}}}
 
 

@@ -65,7 +65,7 @@ class Shapes:
                 shape = self._general([(given, one.shape) for given, one in found]) if is_whole else ANY_SHAPE
                 self.hints[path] = TensorHint(dtype=family_of(one for _, one in found), shape=shape)
         self._hold_against_numbers()
-        if len(bench.ranks) == 1:
+        if len(bench.ranks) == 1 and max(max(one.values()) for one in ranks) in bench.ranks.values():
             self._bound_the_run(*bench.ranks)
 
     @property

@@ -16,11 +16,22 @@ from tftypes._annotate.arguments import Parameter, tensor_parameters, unseen_ten
 from tftypes._annotate.axes import Axes
 from tftypes._annotate.bench import Bench
 from tftypes._annotate.checkers import without_reports
-from tftypes._annotate.classes import can_be_generic, constructor_of, lasting_settings
+from tftypes._annotate.classes import can_be_generic, constructor_of, lasting_settings, overridden
 from tftypes._annotate.evidence import family_of, weakened
-from tftypes._annotate.hints import RESULT, Group, Hint, Signature, TensorHint, leaves, steps, tensors_in
+from tftypes._annotate.hints import (
+    RESULT,
+    Group,
+    Hint,
+    Signature,
+    TensorHint,
+    leaves,
+    steps,
+    tensors_in,
+    without_lone_names,
+)
 from tftypes._annotate.latitude import Latitude
 from tftypes._annotate.layouts import Ranks, layouts
+from tftypes._annotate.neighbours import Neighbours
 from tftypes._annotate.shapes import Shapes, is_alike
 from tftypes._annotate.variables import Variables
 from tftypes._sizes.terms import Named, Variadic, is_closed
@@ -35,7 +46,7 @@ def signatures_of(
     machine: Trying,
     calls: Mapping[int, Sequence[Call]],
     wanted: Sequence[int],
-    given_none: Collection[reading.Argument],
+    neighbours: Neighbours,
 ) -> dict[int, Signature]:
     """For the functions of the machine's file, by their lines. Those with nothing to write are left out."""
     tree, found = machine.source.tree, {}
@@ -46,8 +57,10 @@ def signatures_of(
     for function in functions:
         if function.lineno in wanted and reading.may_be_annotated(function):
             known = _shapes_of_nested(machine, outers[function], function, imports) if function in outers else {}
-            machine.select(function.lineno)
-            optional = reading.parameters_given(function, given_none)
+            machine.select(
+                function.lineno, overridden(owners[function], neighbours.classes) if function in owners else ()
+            )
+            optional = reading.parameters_given(function, neighbours.given_none)
             study = _Study(machine, function, owners.get(function), imports, calls, optional)
             found[function] = study.signature(known)
     return without_reports(tree, imports, found)
@@ -121,7 +134,7 @@ class _Study:
         are_tensors = all(one.declared or any(tensors_in(written.get(name))) for name, one in self._candidates.items())
         # Where a parameter stays bare, a function may give something else for a number. A layer hardly will.
         is_known = not has_shapes and (are_tensors or self._framework is not None)
-        return Signature(parameters, self._result(result, hints) if is_known else None)
+        return Signature(parameters, self._result(result, hints, parameters.values()) if is_known else None)
 
     def _bench(self) -> Bench:
         optional = [name for name, one in self._parameters.items() if one.is_optional]
@@ -187,8 +200,15 @@ class _Study:
     def _families(self, bench: Bench, latitude: Latitude) -> dict[str, str | None]:
         """A tensor that may have any dtype is from now on tried with an unknown one, on which no shape can depend."""
         seen = {path: family_of(self._tensors_at(path)) for path in bench.example}
-        found = {path: one if one and latitude.needs_family(path, one) else None for path, one in seen.items()}
-        bench.example |= {path: bench.example[path]._replace(dtype=None) for path, one in found.items() if not one}
+        found = {
+            path: one and latitude.needed_family(path, one, is_layer=self._framework is not None)
+            for path, one in seen.items()
+        }
+        bench.example |= {
+            path: bench.example[path]._replace(dtype=None)
+            for path in found
+            if found[path] != seen[path] or not seen[path]
+        }
         return found
 
     def _result_by_calls(self, hints: Mapping[str, TensorHint]) -> tuple[Sketch, dict[str, TensorHint]]:
@@ -255,7 +275,7 @@ class _Study:
         tensors = [one for seen in self._seen for one in seen.values() if isinstance(one, TensorType)]
         return any(one.framework == "numpy" for one in tensors) or "tensorflow" in self._imports.values()
 
-    def _result(self, result: Sketch, hints: Mapping[str, TensorHint]) -> Hint | None:
+    def _result(self, result: Sketch, hints: Mapping[str, TensorHint], parameters: Collection[Hint]) -> Hint | None:
         declared, allows_none = reading.bare_class(self._function.returns, self._imports)
         returned = reading.returned(self._function)
         if not returned or (self._function.returns and not (declared and isinstance(result, TensorType))):
@@ -264,7 +284,7 @@ class _Study:
             return None
         if any(one in (Other.UNKNOWN, Other.KNOWN) or isinstance(one, Items) for one in leaves("", result).values()):
             return None
-        hint = self._hint(RESULT, result, hints, declared)
+        hint = without_lone_names(self._hint(RESULT, result, hints, declared), parameters)
         if not any(tensor.says_something for tensor in tensors_in(hint)):
             return None
         if (

@@ -4,6 +4,7 @@ A function moves as a whole or not at all, since its axes are tied only within o
 """
 
 import ast
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -12,11 +13,11 @@ from typing import NamedTuple, TypeAlias
 from tftypes._annotate.checkers import array_likes_for_jax
 from tftypes._annotate.classes import int_field
 from tftypes._annotate.hints import OF_INSTANCE, Group, axis, hint_text, run
-from tftypes._annotate.names import LABEL, names_read
-from tftypes._annotate.neighbours import Neighbours
+from tftypes._annotate.names import LABEL, REMARK, names_read
+from tftypes._annotate.neighbours import Label, Neighbours
 from tftypes._annotate.reading import parameters_of, path_of, unquoted
 from tftypes._annotate.shape_strings import NoEquivalent, Translator, argument_in
-from tftypes._sizes.terms import Named, Variadic, variables_in
+from tftypes._sizes.terms import Named, Term, Variadic, variables_in
 
 # These are defined in each file that uses them, under their old names.
 ALIASES = {
@@ -28,6 +29,7 @@ _PLAIN = {
     **{name: name for name in (*ALIASES, "ArrayLike", "DTypeLike", "PyTreeDef", "AnnotationError")},
     **{"Array": "Array", "PyTree": "Any", "TypeCheckError": "MismatchError", "jaxtyped": "checked"},
 }
+_ANNOTATED = ("annotation", "returns")
 _CHECKERS = ("jaxtyped", "beartype", "typechecked")
 
 _Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
@@ -52,6 +54,7 @@ class _Scope(NamedTuple):
     function: _Function | None = None
     is_loose: bool = False
     is_opaque: bool = False
+    lone: frozenset[str] = frozenset()  # As type variables, pyright would report these.
     owner: ast.ClassDef | None = None  # The class whose body or method this is.
 
 
@@ -59,6 +62,7 @@ class Plan:
     """Attributes:
     sizes: New annotations for parameters, by the line of each `def`.
     weakened: Why a function says less than it did, by the same lines.
+    borrowed: The labels that come with an alias from another file, each with the module to import it from.
     """
 
     def __init__(self, path: str, tree: ast.Module, neighbours: Neighbours, loosened: Mapping[int, int]) -> None:
@@ -71,6 +75,13 @@ class Plan:
         self._definitions = neighbours.definitions(path, tree)
         self._translator = Translator(self._imports, self._definitions)
         self._kept = neighbours.kept  # jaxtyping can subscript only its own aliases.
+        self.borrowed: dict[str, tuple[str, Label]] = {}
+        self._rivals = neighbours.rivals.setdefault(path, {})
+        for alias, (module, home) in neighbours.lenders(path).items():
+            lent = neighbours.labels.get(home, {})
+            for name in self._names_in(self._definitions[alias]) & lent.keys() if alias in self._definitions else ():
+                if self.borrowed.setdefault(name, (module, lent[name]))[1].home != lent[name].home:
+                    self._rivals.setdefault(alias, set()).add(name)
         self._block(tree.body, _Scope(frozenset(), frozenset(self._names_in(tree)), {}))
         stars = [one for one in ast.walk(tree) if isinstance(one, ast.ImportFrom) and one.module == "jaxtyping"]
         self.remarks += [
@@ -94,7 +105,7 @@ class Plan:
         scope = scope._replace(owner=statement) if isinstance(statement, ast.ClassDef) else scope
         value = getattr(statement, "value", None)
         for name in self._kept & self._definitions.keys():
-            if value is self._definitions[name] and self._translator.is_tensor(value):
+            if value is self._definitions[name] and self._has_tensor(value):
                 self.remarks.append((value.lineno, f"{name} is used by an annotation that stays"))
                 return
         for field, child in ast.iter_fields(statement):
@@ -146,13 +157,26 @@ class Plan:
         for one in annotations:
             self._expression(one, scope._replace(is_loose=steps > 1, is_opaque=one in opaque), is_annotation=True)
         if node.returns:
-            self._expression(node.returns, scope._replace(is_loose=steps > 0), is_annotation=True)
+            lone = self._lone_names(node, node.returns) - outer.variables - labels
+            self._expression(node.returns, scope._replace(is_loose=steps > 0, lone=lone), is_annotation=True)
         if steps and len(self.edits) > count:
             what = "its axes" if steps > 1 else "the axes of its result"
             self.weakened[node.lineno] = f"the code of {node.name} breaks its shape strings, so {what} are left open"
         self._block(node.body, scope._replace(is_loose=steps > 1))
+        self._refuse_aliases(aliases, names, node.lineno)
         self.sizes[node.lineno] = scope.sizes
         return None
+
+    def _refuse_aliases(self, aliases: set[str], names: set[str], line: int) -> None:
+        """Those of a signature that also spells these names, if our checks would not hold it to them."""
+        for alias in aliases & self._rivals.keys():
+            others = names.union(*[self._names_in(self._definitions[one]) for one in aliases - {alias}])
+            if shared := self._rivals[alias] & others:
+                raise NoEquivalent(f"the axis {min(shared)}, which aliases of two modules have", line)
+        for alias in sorted(aliases):
+            names_of_alias = {alias, self._imports.get(alias, "").rpartition(".")[2]}
+            if names_of_alias & self._kept and self._has_tensor(self._definitions[alias]):
+                raise NoEquivalent(f"{alias}, which stays jaxtyping's", line)
 
     def _expression(self, node: ast.expr, scope: _Scope, *, is_annotation: bool = False) -> None:
         quoted = unquoted(node) if is_annotation else None
@@ -225,18 +249,30 @@ class Plan:
                 raise NoEquivalent(f"the axis {name.name}")
             scope.sizes[argument] = f"Size[{{{argument}()}}]"
             return axis(f"{argument}()")
+        if name.name in scope.lone:
+            return axis(REMARK + name.name)
         is_scoped = name.name in scope.variables
         if isinstance(name, Variadic):
             return run(name.name) if is_scoped else None
         return axis(LABEL + name.name) if name.name in scope.labels else axis(name.name) if is_scoped else None
 
-    def _names_in(self, node: ast.AST) -> set[str]:
-        found: set[str] = set()
+    def _has_tensor(self, node: ast.AST) -> bool:
+        return any(map(self._translator.is_tensor, ast.walk(node)))
+
+    def _terms_in(self, node: ast.AST) -> Iterator[Term]:
         for one in ast.walk(unquoted(node) or node):
             if isinstance(one, ast.Subscript) and self._translator.is_tensor(one):
                 with suppress(NoEquivalent):
-                    found |= {name.name for name in variables_in(self._translator.parts(one)[2])}
-        return found
+                    yield from self._translator.parts(one)[2]
+
+    def _names_in(self, node: ast.AST) -> set[str]:
+        return {name.name for term in self._terms_in(node) for name in variables_in((term,))}
+
+    def _lone_names(self, function: _Function, result: ast.expr) -> frozenset[str]:
+        """The axes of the result that stand nowhere else in the function."""
+        parts = [one for node in ast.walk(function) for field in _ANNOTATED if (one := getattr(node, field, None))]
+        counts = Counter(name.name for one in parts for term in self._terms_in(one) for name in variables_in((term,)))
+        return frozenset(one.name for one in self._terms_in(result) if isinstance(one, Named) and counts[one.name] == 1)
 
     def _is_enforced(self, node: _Function | ast.ClassDef) -> bool:
         heads = [one.func if isinstance(one, ast.Call) else one for one in node.decorator_list]

@@ -37,11 +37,12 @@ def complaints(folder, paths):
     """Of tftypes, ruff and pyright, by file and rule."""
     shapes = json.loads(python(folder, "-m", "tftypes", "shapes", "--json", "--jobs=1", *paths, codes=(0, 1)))
     ruff = json.loads(python(folder, "-m", "ruff", "check", "--isolated", "--output-format=json", *paths, codes=(0, 1)))
-    pyright = python(folder, "-m", "basedpyright", "--outputjson", "--pythonpath", sys.executable, *paths, codes=(0, 1))
+    options = ["--outputjson", "--pythonpath", sys.executable, *paths]
+    pyrights = [json.loads(python(folder, "-m", one, *options, codes=(0, 1))) for one in ("pyright", "basedpyright")]
     return Counter(
         [(one["file"], one["code"]) for one in shapes["findings"]]
         + [(one["filename"], one["code"]) for one in ruff]
-        + [(one["file"], one.get("rule")) for one in json.loads(pyright)["generalDiagnostics"]]
+        + [(one["file"], one.get("rule")) for pyright in pyrights for one in pyright["generalDiagnostics"]]
     )
 
 
@@ -54,7 +55,7 @@ def annotation_of(path, qualified_name, parameter):
 
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_a_library_is_annotated(library, tmp_path):
-    for tool in "libcst", "ruff", "basedpyright":
+    for tool in "libcst", "ruff", "pyright", "basedpyright":
         need(tool)
     package = library.partition(".")[0]
     if (spec := find_spec(package)) is None:

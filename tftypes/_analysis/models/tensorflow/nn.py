@@ -184,8 +184,8 @@ def _convolution(rank: int | None, rule: Callable[..., Shape] = windows.convolve
     ) -> Tensor:
         kernel, shape = filter if filters is None else filters, shape_of(input)
         count = rank or len(ranked(shape_of(kernel))) - 2
-        if rule is windows.convolved and has_rank(shape) and len(shape) > count + 2:
-            raise Unsure  # It has several batch axes.
+        if rule is windows.convolved and (not has_rank(shape) or len(shape) > count + 2):
+            raise Unsure  # It may have several batch axes.
         x, mode = _padded(input, count, padding, data_format)
         steps = _setting(stride if strides is None else strides)
         return new(rule(x, shape_of(kernel), steps, mode, _setting(dilations)), matched(input, kernel))
