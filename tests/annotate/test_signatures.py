@@ -486,7 +486,12 @@ UNSEEN = {
     "a layer that equal widths leave out": (
         layer(", a, b", "self.a = nn.Conv2d(a, b, 1) if a != b else nn.Identity()", "x", "return self.a(x).flatten(1)"),
         "M(3, 4)(rand(2, 3, 8, 8))",
-        "M(3, 3)(rand(8, 8))",
+        "M(3, 3)(rand(8, 8)) + M(3, 3)(rand(8, 2, 2, 2).long())",
+    ),
+    "a list beside an array": (
+        "def f(p, y):\n    return p.argmax(1) == y",
+        "f(np.ones((2, 3)), np.ones(2))",
+        "f(np.ones((2, 3)), [0, 1])",
     ),
     "bytes": (
         "def f(x):\n    return nn.functional.interpolate(x, (4, 4))",

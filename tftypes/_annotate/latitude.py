@@ -86,7 +86,9 @@ class Latitude:
             for shape in dict.fromkeys(one.shape for one in example.values())
         ]
         settings = (*self.settings, *self._count)
-        return self._is_usable and all(self._bench.fails(others | {path: one}, [path], settings) for one in tensors)
+        changes = [others | {path: one} for one in tensors]
+        is_refused = self._is_usable and all(self._bench.fails(one, [path], settings) for one in changes)
+        return is_refused and not self._works_when_narrow(changes[0])
 
     def takes_a_number(self, path: str) -> bool:
         return all(map(is_followed, self._bench.trials({path: 2}, [path], self.settings)))
@@ -100,7 +102,8 @@ class Latitude:
     def stretches(self, setting: str, slot: Slot) -> bool:
         """Whether a layer that is built for a size of 1 takes any size, as its weights then broadcast."""
         settings = tuple((dict(self.settings) | {setting: 1}).items())
-        return not self._bench.refuses({slot: _NOT_ONE}, settings=settings)
+        wide = self._bench.tensors(self._bench.shapes({slot: _NOT_ONE}))
+        return not self._bench.refuses({slot: _NOT_ONE}, settings=settings) or self._works_when_narrow(wide)
 
     def _works_when_narrow(self, changed: Mapping[str, TensorType]) -> bool:
         """`x.unsqueeze(1)` fits a layer that is built for one channel, and equal widths may leave a layer out."""

@@ -191,12 +191,14 @@ def _tested_for_none(test: ast.expr) -> set[str]:
 
 
 def is_only_passed_on(function: ast.FunctionDef, parameter: str, imports: Mapping[str, str]) -> bool:
-    """Whether the argument goes only into imported functions, so that a list or a number may do as well."""
+    """Whether the argument goes only into imported functions and operators, so that a list may do as well."""
     for statement in function.body:
         nodes = list(ast.walk(statement))
         passed = {
             id(one) for node in nodes if isinstance(node, ast.Call) and path_of(node.func, imports) for one in node.args
         }
+        passed |= {id(one) for node in nodes if isinstance(node, ast.Compare) for one in (node.left, *node.comparators)}
+        passed |= {id(one) for node in nodes if isinstance(node, ast.BinOp) for one in (node.left, node.right)}
         reads = [
             one for one in nodes if isinstance(one, ast.Name) and one.id == parameter and type(one.ctx) is ast.Load
         ]

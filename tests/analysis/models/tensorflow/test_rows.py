@@ -126,3 +126,9 @@ def test_no_function_is_wrong_about_a_dtype(package):
     outcome = oracle.compare(HEADERS[package], list(calls_by_dtype(package)))
     assert outcome.known
     assert not outcome.wrong, "\n".join(map(str, outcome.wrong))
+
+
+def test_a_convolution_of_unknown_rank_may_have_several_batch_axes():
+    path = next(one for one in TOPICS if one.stem == "tensorflow_nn")
+    lines = ['tf.nn.conv2d(z((2, 2, 9, 9, 3)), tf.zeros((3, 3, 3, 8)), 1, "SAME")']
+    assert compare(path, lines, lambda x: x.like((ANY_AXES,))).wrong == []
