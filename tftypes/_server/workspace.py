@@ -16,7 +16,7 @@ from tftypes._server.views import View
 # After so much work on a document's callers, what is known so far is shown.
 _PATIENCE_SECONDS = 1.0
 # After so much work on an edited document, its hints are given as they stand.
-_PREVIEW_SECONDS = 0.05
+_PREVIEW_SECONDS = 0.04
 
 
 class Workspace:
