@@ -52,7 +52,7 @@ class Complaints:
         """Ask in the order of the lines."""
         line, column, code, message = complaint
         if code == "no-any-return":
-            return bool(re.search(r'return "(?:[\w.]+\.)?(?:Tensor|Array|Variable)\[', message))
+            return bool(re.search(r'return "(?:[\w.]+\.)?(?:Tensor|Array|Variable|Opaque)\[', message))
         if not (code in MISMATCHES | _ABOUT_NONE or code in ("attr-defined", "valid-type", "call-overload")):
             return False
         around = [one for one in self._statements if holds(one, line, column) and headers(one)]
