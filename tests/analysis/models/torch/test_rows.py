@@ -81,6 +81,16 @@ def test_a_tensor_without_axes_counts_less_for_the_dtype_only_where_torch_says_s
     assert len(outcome.known) == len(calls)
 
 
+def test_a_scan_that_has_nothing_to_do_refuses_nothing():
+    working = [f"torch.ones(()).bool().{name}(-1)" for name in ("cumsum_", "cumprod_")] + [
+        "torch.ones(0, 2).cummax(5)[0]"
+    ]
+    failing = ["torch.ones(2).bool().cumsum_(0)", "torch.ones(2).cummin(5)"]
+    outcome = compare("import torch", working + failing)
+    assert_none(outcome.wrong)
+    assert (len(outcome.known), len(outcome.caught)) == (len(working), len(failing))
+
+
 def test_two_tensors_of_unknown_rank_need_not_both_have_axes():
     lines = ["x = vague(torch.ones(2)); y = vague(torch.ones(()).double()); x * y"]
     assert_none(compare("import torch", lines, vague=lambda x: x.like(UNKNOWN)).wrong)

@@ -13,7 +13,7 @@ from tftypes._analysis.models.torch.elementwise import shape_of
 from tftypes._analysis.models.torch.numbers import exact, made, of_data
 from tftypes._analysis.models.torch.pointwise import maximum, minimum
 from tftypes._analysis.models.torch.promotion import inexact, must_be, promote, result_type, summed, widened
-from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row
+from tftypes._analysis.models.torch.rows import BOTH, METHOD, TORCH, Row, spelled, writing
 from tftypes._analysis.rules import dtypes, elements, making, not_negative, parts, suspicions
 from tftypes._analysis.shapes import (
     UNKNOWN,
@@ -230,13 +230,21 @@ def _scanning(step: Callable[[Value, Value], Value]) -> Row:
     return row
 
 
-BOTH("cumsum", "_")(_scanning(operator.add))
-BOTH("cumprod", "_")(_scanning(operator.mul))
+def _scanned_in_place(input: Value, dim: Value, *, dtype: Value = None) -> Tensor:
+    """A scalar is left as it is, even a bool."""
+    x = tensor(input)
+    return made(_along(x, dim), asked_dtype(dtype, x.dtype if x.shape in ((), UNKNOWN) else summed(x.dtype)))
+
+
+BOTH("cumsum")(_scanning(operator.add))
+BOTH("cumprod")(_scanning(operator.mul))
+BOTH.set("cumsum_ cumprod_", writing(spelled(_scanned_in_place)))
 
 
 @BOTH("cummax cummin")
 def cummax(input: Value, dim: Value) -> Value:
-    return _with_indices(tensor(input).like(_along(tensor(input), dim)))
+    x = tensor(input)
+    return _with_indices(x.like(x.shape if 0 in x.shape else _along(x, dim)))  # Without elements, any axis will do.
 
 
 @BOTH()
