@@ -239,3 +239,17 @@ def test_a_name_that_only_the_result_has_stays_for_the_reader(annotate, quote):
     assert 'Shape[N, Annotated[Dynamic, "flat"]]' in Path("model.py").read_text().replace("'", '"')
     assert takes(runpy.run_path("model.py")["f"], np.ones((2, 6)))
     assert run_python("-m", "tftypes", "shapes", ".", cwd=".").returncode == 0
+
+
+def test_a_function_stays_whose_alias_is_in_a_file_that_was_not_given(annotate):
+    files = {"user": USER, "images": IMAGES.format("Image", "c h w"), "masks": IMAGES.format("Mask", "n")}
+    told = annotate("user.py", "--from", "jaxtyping", "--write", **files)[2]
+    assert "no equivalent of Image, which stays jaxtyping's; scale stays as it is" in told
+    assert {name: Path(f"{name}.py").read_text() for name in files} == files
+
+
+def test_a_label_is_named_before_the_variables_of_its_file(annotate):
+    images = IMAGES.replace("\n\n", "\n\n\ndef f(x: Float[np.ndarray, 'c']): ...\n\n\n").format("Image", "c h w")
+    annotate(".", "--from", "jaxtyping", "--write", user=USER, images=images, masks=IMAGES.format("Mask", "n"))
+    assert "from images import C, Image\n" in Path("user.py").read_text()
+    assert run_python("-c", "import user", cwd=".").returncode == 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from tftypes._annotate.names import Names
+from tftypes._annotate.names import LABEL, Names
 from tftypes._annotate.neighbours import Label, Neighbours
 from tftypes._annotate.reading import imports_of, parsed, path_of
 from tftypes._annotate.rewriting import Editor, rewritten
@@ -70,6 +70,9 @@ class _Translator(Editor):
         self._plan = plan
         if any("Array" in one.parts[1::2] for one in plan.edits):  # jax's own keeps its name.
             names.spelt("Array")
+        # Labels choose first, so that weakening a function never renames one that another file imports.
+        templates = " ".join(part for one in plan.edits for part in one.parts[1::2])
+        names.spelt(" ".join(re.findall(rf"\{{{re.escape(LABEL)}.*?\}}", templates)))
         lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
 
         def column(line: int, offset: int) -> int:

@@ -4,7 +4,7 @@ import ast
 import copy
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Label(NamedTuple):
 
 
 class Neighbours:
-    """`trees` are by path.
+    """`trees` are by path. Those in `fixed` are only read, so their aliases stay.
 
     Attributes:
         kept: The aliases that stay jaxtyping's, since an annotation that stays uses them.
@@ -26,7 +26,7 @@ class Neighbours:
         given_none: The arguments that some caller may leave None.
     """
 
-    def __init__(self, trees: Mapping[str, ast.Module]) -> None:
+    def __init__(self, trees: Mapping[str, ast.Module], fixed: Collection[str] = ()) -> None:
         self._trees = trees
         self._imports = {path: imports_of(tree) for path, tree in trees.items()}
         self._homes: dict[str, list[str]] = {}
@@ -34,7 +34,7 @@ class Neighbours:
             for name in _module_names(path):
                 self._homes.setdefault(name, []).append(path)
         self._taken = {_source(one) for imports in self._imports.values() for one in imports.values()}
-        self.kept: set[str] = set()
+        self.kept = {name for path in fixed for name in _assigned(trees[path])}
         self.labels: dict[str, dict[str, Label]] = {}
         self.rivals: dict[str, dict[str, set[str]]] = {}
         self.classes = [one for tree in trees.values() for one in ast.walk(tree) if isinstance(one, ast.ClassDef)]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from importlib.util import decode_source
 from typing import NamedTuple, TypeAlias
 
 from tftypes._analysis.findings import Place
@@ -91,7 +92,7 @@ class Project:
 
         def lend(path: str, borrowers: Collection[str]) -> None:
             """A file's labels are named before those that import its aliases need them."""
-            if path not in {*borrowers, *neighbours.labels}:
+            if path in self.texts and path not in {*borrowers, *neighbours.labels}:
                 for _, home in neighbours.lenders(path).values():
                     lend(home, [*borrowers, path])
                 if borrowers:
@@ -99,7 +100,10 @@ class Project:
                         translated(path, self.texts[path], {}, neighbours)
                     neighbours.labels.setdefault(path, {})
 
-        neighbours, count = self._neighbours, -1
+        others = self._imported_with_jaxtyping()
+        trees = {path: parsed(text) for path, text in self.texts.items()} | others
+        neighbours = self._neighbours = Neighbours(trees, fixed=others)
+        count = -1
         while count < (count := len(neighbours.kept)):  # An alias that stays may make another stay.
             neighbours.labels.clear()
             for path in self.texts:
@@ -118,6 +122,15 @@ class Project:
         self.texts |= texts
         for one in left:
             self.remarks.setdefault(one.path, []).append(Remark(one.line, f"pyright now reports {one.rule} here"))
+
+    def _imported_with_jaxtyping(self) -> dict[str, ast.Module]:
+        """The files that we may not change, and that may lend an alias. `@checked` would not hold a call to one."""
+        found, imported = {}, {one for path in self.texts for one in self._inspection(path).files}
+        for path in imported - self.texts.keys():
+            with suppress(SyntaxError, ValueError):
+                if b"jaxtyping" in (content := self._session.text_of(path)):
+                    found[path] = parsed(decode_source(content))
+        return found
 
     def _scripted(self) -> set[str]:
         """TorchScript reads the annotations of all that it compiles, and knows only its own."""
